@@ -1,1 +1,7 @@
+//! A gateway between an AI agent and its tools.
 
+mod audit;
+mod json;
+mod plan;
+mod screen;
+mod tool;

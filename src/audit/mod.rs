@@ -1,0 +1,5 @@
+//! Judges one call. Each layer gives a verdict, and a deny from any of them wins.
+
+mod verdict;
+
+pub use verdict::{Call, Layer, Reason, Verdict};

@@ -1,0 +1,7 @@
+//! JSON that has one reading: strict parsing on the way in, canonical bytes for hashes on the way out.
+
+mod canonical;
+mod strict;
+
+pub use canonical::{canonical, digest, same};
+pub use strict::{JsonError, parse};
