@@ -1,6 +1,7 @@
 //! The set of tools that a plan may use.
 
-use rustc_hash::FxHashMap;
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::{ActionName, Tool, ToolOverrides};
@@ -16,7 +17,7 @@ pub struct CatalogueError {
 #[derive(Debug, Default)]
 pub struct Catalogue {
     tools: Vec<Tool>,
-    by_action: FxHashMap<ActionName, usize>,
+    by_action: HashMap<ActionName, Vec<usize>>,
 }
 
 impl Catalogue {
@@ -30,10 +31,10 @@ impl Catalogue {
             if let Some(operator) = overrides.get(&tool.action) {
                 tool.annotations = operator.correct(tool.annotations);
             }
-            if let Some(earlier) = catalogue.by_action.insert(tool.action.clone(), index) {
-                let cause = format!(".name: `{}` is the same action as tools[{earlier}]", tool.name);
-                return Err(CatalogueError { index, cause });
+            if catalogue.get(&tool.name).is_some_and(|earlier| earlier.name == tool.name) {
+                return Err(CatalogueError { index, cause: format!(".name: `{}` is defined twice", tool.name) });
             }
+            catalogue.by_action.entry(tool.action.clone()).or_default().push(index);
             catalogue.tools.push(tool);
         }
         Ok(catalogue)
@@ -43,7 +44,10 @@ impl Catalogue {
         &self.tools
     }
 
-    pub fn get(&self, action: &ActionName) -> Option<&Tool> {
-        self.tools.get(*self.by_action.get(action)?)
+    /// The tool that an action names. Where two tools differ only in case or separators, only their exact names do.
+    pub fn get(&self, spelling: &str) -> Option<&Tool> {
+        let candidates = self.by_action.get(&ActionName::new(spelling))?;
+        let mut tools = candidates.iter().filter_map(|&index| self.tools.get(index));
+        tools.find(|tool| candidates.len() == 1 || tool.name == spelling)
     }
 }
