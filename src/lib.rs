@@ -1,6 +1,7 @@
 //! A gateway between an AI agent and its tools.
 
 mod audit;
+mod compiler;
 mod json;
 mod plan;
 mod screen;

@@ -7,6 +7,7 @@ mod name;
 mod operation;
 mod overrides;
 mod schema;
+mod subschemas;
 
 pub use catalogue::{Catalogue, CatalogueError};
 pub use definition::{Annotations, Tool};
@@ -14,4 +15,4 @@ pub use effect::Effect;
 pub use name::{ActionName, words};
 pub use operation::{ArgumentKind, Operation};
 pub use overrides::{ToolOverride, ToolOverrides};
-pub use schema::Schema;
+pub use schema::{Schema, Violation};

@@ -1,0 +1,9 @@
+use serde_json::Value;
+
+use super::Toolbox;
+use crate::tool::{Catalogue, ToolOverrides};
+
+pub fn built_in() -> Toolbox {
+    let definitions: Vec<Value> = serde_json::from_str(Catalogue::BUILT_IN).unwrap();
+    Toolbox::new(Catalogue::parse(&definitions, &ToolOverrides::new()).unwrap())
+}
