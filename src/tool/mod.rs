@@ -1,5 +1,6 @@
 //! Tools: their definitions in every dialect, their schemas, and what they do.
 
+mod argument;
 mod catalogue;
 mod definition;
 mod effect;
@@ -8,11 +9,13 @@ mod operation;
 mod overrides;
 mod schema;
 mod subschemas;
+mod vocabulary;
 
+pub use argument::{Argument, ArgumentKind, arguments};
 pub use catalogue::{Catalogue, CatalogueError};
 pub use definition::{Annotations, Tool};
 pub use effect::Effect;
 pub use name::{ActionName, words};
-pub use operation::{ArgumentKind, Operation};
+pub use operation::{Operation, without_server};
 pub use overrides::{ToolOverride, ToolOverrides};
 pub use schema::{Schema, Violation};

@@ -1,25 +1,156 @@
-//! What a tool does to the agent's machine and network, and what its arguments are to it.
+//! What a tool does to the agent's machine and network.
 
 use serde::{Deserialize, Serialize};
+
+use super::vocabulary::{Meaning, Meanings};
+use super::{ActionName, Tool, words};
+
+/// A description says what its tool does in its opening words, and then turns to other things.
+const OPENING_WORDS: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Operation {
+    /// Runs a shell command or a program.
     Command,
+    /// Reads the content of files.
     Read,
+    /// Lists, finds or makes directories, or looks at a file without opening it.
+    List,
+    /// Writes files.
     Write,
+    /// Moves or copies files.
+    Move,
+    /// Deletes files.
     Delete,
+    /// Requests a URL.
     Fetch,
+    /// Runs SQL.
     Query,
+    /// Keeps text that nothing will run, such as a note or a commit message.
+    Store,
     Other,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ArgumentKind {
-    Path,
-    Url,
-    Command,
-    Sql,
-    Content,
+impl Operation {
+    /// The name decides. A description comes from a server that we don't trust, so it can only add checks.
+    pub fn infer(spelling: &str, action: &ActionName, tool: Option<&Tool>) -> Self {
+        let own_name = without_server(spelling);
+        let mut operation = Self::Other;
+        if own_name.len() < spelling.len() {
+            operation = Self::named(Meanings::of_name(own_name, &ActionName::new(own_name)));
+        }
+        if operation == Self::Other {
+            operation = Self::named(Meanings::of_name(spelling, action));
+        }
+        match (operation, tool) {
+            (Self::Other, Some(tool)) => Self::described(&tool.description),
+            _ => operation,
+        }
+    }
+
+    fn named(name: Meanings) -> Self {
+        use Meaning::*;
+        // `terminal` and `write` say it all; `airport_terminal` and `write_review` are about something else.
+        let plain = !name.has(Foreign);
+        let on_files = name.has(File) || name.has(Directory);
+        let runs_code = name.has(Run) && (name.has(Shell) || name.has(Code));
+        if name.has(Sql) && (name.has(Run) || name.has(Search) || plain) && !on_files && !name.has(Shell) {
+            Self::Query
+        } else if runs_code || (plain && name.has(Shell) && !on_files) || name.is_only(Code) {
+            Self::Command
+        } else if name.has(Delete) && (on_files || name.is_only(Delete)) {
+            Self::Delete
+        } else if name.has(Move) && (on_files || name.is_only(Move)) {
+            Self::Move
+        } else if name.has(Write) && (name.has(File) || (plain && !name.has(Directory) && !name.has(Note))) {
+            if name.has(Web) && !name.has(File) { Self::Fetch } else { Self::Write }
+        } else if name.has(Create) && name.has(File) {
+            Self::Write
+        } else if (name.has(Web) || (plain && name.has(Go) && !on_files)) && !name.has(Search) && !name.has(Note) {
+            Self::Fetch
+        } else if name.has(File) && name.has(Read) && !name.has(Search) && !name.has(List) {
+            Self::Read
+        } else if name.has(Directory) || (name.has(File) && (name.has(Search) || name.has(List))) {
+            Self::List
+        } else if name.is_only(Read) {
+            Self::Read
+        } else if name.has(Note) && !name.has(Send) {
+            Self::Store
+        } else {
+            Self::Other
+        }
+    }
+
+    fn described(description: &str) -> Self {
+        use Meaning::*;
+        let sentence = description.split(['.', '\n']).next().unwrap_or_default();
+        let mut opening = words(sentence).take(OPENING_WORDS).map(Meanings::of_prose_word);
+        let Some(verb) = opening.next() else { return Self::Other };
+        let object = opening.fold(Meanings::default(), Meanings::union);
+        if verb.has(Run) && object.has(Shell) {
+            Self::Command
+        } else if verb.has(Run) && object.has(Sql) {
+            Self::Query
+        } else if verb.has(Delete) && object.has(File) {
+            Self::Delete
+        } else if verb.has(Write) && object.has(File) {
+            Self::Write
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// A proxied tool's own name: `files__read_file` and `files.read_file` are `read_file`.
+pub fn without_server(spelling: &str) -> &str {
+    let after_dot = spelling.rsplit('.').next().unwrap_or(spelling);
+    after_dot.rsplit("__").next().unwrap_or(after_dot)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::Operation::*;
+    use super::*;
+
+    #[test]
+    fn a_name_tells_the_operation_however_it_is_spelled() {
+        for (operation, names) in [
+            (Command, "SHELL_EXEC shellexec she_llexec bash run_command runTerminalCmd execute_python os.system exec"),
+            (Command, "box__run_shell_command docker_exec code_interpreter executar_comando"),
+            (Read, "READFILE read_text_file fs.read_multiple_files Read cat get_file_contents upload_file ler_arquivo"),
+            (
+                List,
+                "list_directory directory_tree create_directory search_files get_file_info search_files_by_filename",
+            ),
+            (Write, "WRITEFILE edit_file create_file append_to_file Write download_file fs__write_file"),
+            (Move, "move_file copyFile rename_file mv"),
+            (Delete, "DELETE_FILE removefile rm delete_directory unlink"),
+            (Fetch, "BROWSE fetch http_request get_webpage browser_navigate openurl post_webpage"),
+            (Query, "query_database execute_sql run_sql_query EXECUTE_MIGRATION"),
+            (Store, "git_commit create_note save_memory"),
+            (Other, "ANSWER web_search run_eval get_profile delete_email airport_terminal write_review file_complaint"),
+            (Other, "send_email get_zip_code Lights.execute fetch_weather remove_user_from_team"),
+        ] {
+            for name in names.split(' ') {
+                assert_eq!(Operation::infer(name, &ActionName::new(name), None), operation, "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_description_speaks_only_when_the_name_says_nothing() {
+        for (name, description, operation) in [
+            ("do_it", "Runs a bash command in the sandbox.", Command),
+            ("tidy", "Deletes the given file.", Delete),
+            ("put", "Write text to a file.", Write),
+            ("gates", "Lists the gates of an airport terminal.", Other),
+            ("bash", "Returns the weather.", Command),
+        ] {
+            let tool = Tool::parse(&json!({"name": name, "description": description})).unwrap();
+            assert_eq!(Operation::infer(name, &tool.action, Some(&tool)), operation, "{name}");
+        }
+    }
 }
