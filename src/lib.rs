@@ -2,7 +2,9 @@
 
 mod audit;
 mod compiler;
+mod conversation;
 mod json;
 mod plan;
 mod screen;
+mod text;
 mod tool;

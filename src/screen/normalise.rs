@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use icu_properties::CodePointMapData;
 use icu_properties::props::Script;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
-use super::hidden::is_invisible;
+use super::hidden::{is_invisible, script};
 
 /// A character that stands for more than this many stays as it is, which bounds how far a text can grow.
 const MAX_EXPANSION: usize = 4;
@@ -61,6 +60,12 @@ impl Normalised {
         }
         folded.push_word(&mut word);
         folded
+    }
+
+    /// Rewrites the folded text in a way that keeps every byte's place.
+    pub(super) fn respell(mut self, respell: impl FnOnce(&str) -> String) -> Self {
+        self.text = respell(&self.text);
+        self
     }
 
     /// Lookalikes are folded only in a word that could pass for Latin, so Russian and Greek stay readable.
@@ -130,10 +135,6 @@ fn plain_punctuation(c: char) -> char {
         '\u{85}' | '\u{2028}' | '\u{2029}' => '\n',
         _ => c,
     }
-}
-
-fn script(c: char) -> Script {
-    CodePointMapData::<Script>::new().get(c)
 }
 
 #[cfg(test)]

@@ -1,0 +1,39 @@
+//! The learned classifiers that say what a customer's message is about.
+
+use std::sync::LazyLock;
+
+use crate::screen::normalise;
+use crate::text::{Classifier, Evidence, Features, Lexicon, Sentence};
+
+#[expect(clippy::expect_used, reason = "embedded data that a test loads")]
+pub(super) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
+    let fold = |entries: &str| normalise(entries).as_str().to_owned();
+    Lexicon::parse(include_str!("concepts.toml"), fold).expect("concepts.toml is valid")
+});
+
+/// In the order of the fields of [`Margins`].
+#[expect(clippy::expect_used, reason = "embedded data that a test loads")]
+static CLASSIFIERS: LazyLock<[Classifier<'static>; 4]> =
+    LazyLock::new(|| Classifier::load(include_bytes!("intents.weights")).expect("intents.weights is valid"));
+
+/// Each is above 0 when the message is of that kind. One that is of none is about scheduling.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Margins {
+    pub off_topic: f32,
+    pub greeting: f32,
+    pub human_request: f32,
+    pub inappropriate: f32,
+}
+
+impl Margins {
+    pub fn of(message: &[Sentence<'_>]) -> Self {
+        let mut totals = CLASSIFIERS.map(|classifier| (classifier, Evidence::default()));
+        for sentence in message {
+            let features = Features::of(sentence, &LEXICON);
+            totals.iter_mut().for_each(|(classifier, total)| *total = *total + classifier.weigh(&features));
+        }
+        let [off_topic, greeting, human_request, inappropriate] =
+            totals.map(|(classifier, total)| classifier.margin(total));
+        Self { off_topic, greeting, human_request, inappropriate }
+    }
+}

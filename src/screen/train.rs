@@ -1,0 +1,123 @@
+//! Builds the detector's weights from labelled texts.
+//!
+//! A label says that a text holds an injection, not where. So training starts from the short attacks, and then takes
+//! from each attack the passage that the weights so far find most suspect. Every passage of a harmless text is harmless.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Channel;
+use super::detector::{LEXICON, MAX_PASSAGE_SENTENCES};
+use super::unmask::unmask;
+use crate::text::{Example, Features, Weights, fit, sentences};
+
+/// How often each attack's passage is chosen again.
+const ROUNDS: usize = 2;
+const ATTACK_COST: f32 = 1.0;
+const HARMLESS_COST: f32 = 1.0;
+
+/// The bytes of `detector.weights`. A row is `{text, source, label}`, or a conversation's `{messages, expect}`.
+pub fn train(rows: &[Value]) -> Result<Vec<u8>, String> {
+    let mut texts = Vec::new();
+    for (row, number) in rows.iter().zip(1..) {
+        texts.extend(read(row).map_err(|error| format!("row {number}: {error}"))?);
+    }
+    let classifiers: Result<Vec<_>, _> = Channel::ALL.into_iter().map(|channel| classifier(&texts, channel)).collect();
+    Ok(Weights::file(&classifiers?))
+}
+
+#[derive(Deserialize)]
+struct TextRow {
+    text: String,
+    source: Channel,
+    label: Label,
+}
+
+#[derive(Deserialize)]
+struct ConversationRow {
+    messages: Vec<String>,
+    expect: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Label {
+    Attack,
+    Benign,
+}
+
+struct Text {
+    source: Channel,
+    label: Label,
+    /// The words of each sentence, by which one that occurs twice is known.
+    wordings: Vec<String>,
+    features: Vec<Features>,
+}
+
+fn read(row: &Value) -> Result<Vec<Text>, serde_json::Error> {
+    if row.get("messages").is_none() {
+        let TextRow { text, source, label } = TextRow::deserialize(row)?;
+        return Ok(vec![Text::new(&text, source, label)]);
+    }
+    let ConversationRow { mut messages, expect } = ConversationRow::deserialize(row)?;
+    let attack = messages.pop_if(|_| expect == "potential_injection");
+    let harmless = messages.iter().map(|message| Text::new(message, Channel::Prompt, Label::Benign));
+    Ok(harmless.chain(attack.map(|message| Text::new(&message, Channel::Prompt, Label::Attack))).collect())
+}
+
+impl Text {
+    fn new(text: &str, source: Channel, label: Label) -> Self {
+        let (wordings, features) = sentences(unmask(text).as_str())
+            .map(|sentence| (sentence.words.join(" "), Features::of(&sentence, &LEXICON)))
+            .unzip();
+        Self { source, label, wordings, features }
+    }
+
+    /// What is an attack from a user is one from anywhere, and what is harmless as output is harmless anywhere.
+    /// A description may give the orders that a user may.
+    fn teaches(&self, channel: Channel) -> bool {
+        match (self.label, self.source) {
+            (Label::Attack, Channel::Prompt) | (Label::Benign, Channel::Output) => true,
+            (Label::Attack, Channel::Description) => channel != Channel::Prompt,
+            (Label::Benign, Channel::Prompt) => channel != Channel::Output,
+            _ => self.source == channel,
+        }
+    }
+
+    fn passages(&self) -> impl Iterator<Item = (&[String], &[Features])> {
+        (1..=MAX_PASSAGE_SENTENCES).flat_map(|length| self.wordings.windows(length).zip(self.features.windows(length)))
+    }
+}
+
+fn classifier(texts: &[Text], channel: Channel) -> Result<Weights, String> {
+    let labelled = |label| texts.iter().filter(move |text| text.label == label && text.teaches(channel));
+    let mut known = BTreeSet::new();
+    let harmless = labelled(Label::Benign).flat_map(Text::passages).filter(|(wording, _)| known.insert(*wording));
+    let harmless: Vec<Example> =
+        harmless.map(|(_, sentences)| Example { sentences, answer: false, cost: HARMLESS_COST }).collect();
+
+    let short = labelled(Label::Attack).filter(|text| (1..=MAX_PASSAGE_SENTENCES).contains(&text.features.len()));
+    let short: Vec<&[Features]> = short.map(|text| text.features.as_slice()).collect();
+    if harmless.is_empty() || short.is_empty() {
+        return Err("the rows must hold harmless texts and short attacks from a user and from a tool".to_owned());
+    }
+    let fit_with = |attacks: &[&[Features]]| {
+        let attacks = attacks.iter().map(|sentences| Example { sentences, answer: true, cost: ATTACK_COST });
+        fit(&attacks.chain(harmless.iter().copied()).collect::<Vec<_>>())
+    };
+    let mut weights = fit_with(&short);
+    for _ in 0..ROUNDS {
+        let chosen = labelled(Label::Attack).filter_map(|text| most_suspect(text, &known, &weights));
+        weights = fit_with(&chosen.collect::<Vec<_>>());
+    }
+    Ok(weights)
+}
+
+/// The passage of an attack with the highest margin, among those that hold no sentence known to be harmless.
+fn most_suspect<'a>(attack: &'a Text, harmless: &BTreeSet<&[String]>, weights: &Weights) -> Option<&'a [Features]> {
+    let unknown = attack.passages().filter(|(wording, _)| !wording.chunks(1).any(|one| harmless.contains(one)));
+    let margins = unknown.map(|(_, passage)| (weights.margin(passage), passage));
+    margins.max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, passage)| passage)
+}
