@@ -10,6 +10,8 @@ mod rule;
 mod secrets;
 mod settings;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use policy::Policy;

@@ -3,18 +3,21 @@
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::conscience::Conscience;
-use super::core_rules::{self, CoreRules, Permits};
+use super::core_rules::{self, CoreRules, Nature};
 use super::operator::OperatorRules;
 use super::rule::{Breaches, Rule};
 use super::settings::Outcome;
 use super::{Call, Layer, PolicyError, PolicySettings, Reason, Verdict};
+use crate::json::{self, JsonError};
 use crate::screen::normalise;
 use crate::tool::{self, ActionName, Argument, ArgumentKind, Operation};
 
 const LISTED_ACTION: &str = "listed_action";
+const MAX_DECODED_DEPTH: usize = 64;
 
 #[derive(Debug)]
 pub struct Policy {
@@ -50,16 +53,33 @@ impl Policy {
 
     /// Any deny wins. The approval layer speaks only when no other layer asks for a human.
     pub fn judge(&self, call: &Call) -> Verdict {
+        if call.spelling.is_ascii() {
+            return self.judge_as_spelled(call);
+        }
+        // A harness that tidies names would run `ｂａｓｈ` as `bash`, so both spellings must pass.
+        let tidied = normalise(call.spelling);
+        let (spelling, action) = (tidied.as_str(), &ActionName::new(tidied.as_str()));
+        match (self.judge_as_spelled(call), self.judge_as_spelled(&Call { spelling, action, ..*call })) {
+            (Verdict::Allow, verdict) | (_, verdict @ Verdict::Deny(_)) | (verdict, _) => verdict,
+        }
+    }
+
+    fn judge_as_spelled(&self, call: &Call) -> Verdict {
         let operation = call.overrides.and_then(|operator| operator.operation);
         let operation = operation.unwrap_or_else(|| Operation::infer(call.spelling, call.action, call.tool));
         let is_listed = self.is_listed(call) || (operation == Operation::Delete && self.lists_deleting_files);
         let decoded = decoded_arguments(call.payload);
-        let payload = decoded.as_ref().unwrap_or(call.payload);
+        let payload = if let Some(Ok(decoded)) = &decoded { decoded } else { call.payload };
         let arguments = tool::arguments(payload, operation, call.tool, call.overrides);
+        let nature = Nature {
+            operation,
+            is_listed,
+            changes_things: call.tool.is_some_and(|tool| tool.annotations.read_only == Some(false)),
+            is_ambiguous: matches!(decoded, Some(Err(_))),
+        };
 
         let mut breaches = Breaches::new(&self.disabled_rules);
-        let changes_things = call.tool.is_some_and(|tool| tool.annotations.read_only == Some(false));
-        self.core.check(Permits { operation, is_listed, changes_things }, &arguments, &mut breaches);
+        self.core.check(nature, &arguments, &mut breaches);
         self.check_prose(call.action, &arguments, &mut breaches);
         self.operator.check(&Call { payload, ..*call }, &mut breaches);
         if is_listed {
@@ -97,7 +117,8 @@ fn built_in_rules() -> impl Iterator<Item = &'static Rule> {
 }
 
 /// OpenAI's API gives a call's arguments as JSON inside a string, and a harness may pass that on as it is.
-fn decoded_arguments(payload: &Value) -> Option<Value> {
+fn decoded_arguments(payload: &Value) -> Option<Result<Value, JsonError>> {
     let text = payload.as_str().filter(|text| text.trim_start().starts_with('{'))?;
-    serde_json::from_str(text).ok()
+    serde_json::from_str::<IgnoredAny>(text).ok()?;
+    Some(json::parse(text.as_bytes(), MAX_DECODED_DEPTH))
 }

@@ -7,7 +7,7 @@ use super::vocabulary::{self, Holds, Meaning, Meanings};
 use super::{Operation, Tool, ToolOverride, words};
 
 /// How much of an argument's description is searched for what the argument is.
-const DESCRIPTION_WORDS: usize = 12;
+const DESCRIPTION_BYTES: usize = 80;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -15,6 +15,7 @@ pub enum ArgumentKind {
     Path,
     /// A path that the tool writes to, whatever it does with its other paths.
     Destination,
+    Directory,
     Url,
     Command,
     Sql,
@@ -38,7 +39,8 @@ pub fn arguments<'a>(
     tool: Option<&Tool>,
     overrides: Option<&ToolOverride>,
 ) -> Vec<Argument<'a>> {
-    let mut reader = Reader { operation, overrides, found: Vec::new(), first_unknown: None, has_id: false };
+    let mut reader =
+        Reader { operation, overrides, found: Vec::new(), places: Vec::new(), first_unknown: None, has_id: false };
     let whole = Slot::Inferred(main_kind(operation).unwrap_or(reader.plain_kind()));
     reader.read(payload, whole, tool.map(|tool| tool.input.as_json()));
     reader.finish()
@@ -63,10 +65,14 @@ enum Slot {
     /// The operator's word, which also holds for everything nested inside.
     Set(ArgumentKind),
     Inferred(ArgumentKind),
+    /// A `body` or `title`.
+    Prose,
     /// A `command`, which may be meant for a shell or for a thermostat.
     MaybeCommand,
     /// A `query`, which may be SQL or a web search.
     MaybeSql,
+    /// A `name` or `target`, which is a path or URL if the tool needs one and no other field gives it.
+    Place,
     Unknown,
 }
 
@@ -74,6 +80,8 @@ struct Reader<'a, 'o> {
     operation: Operation,
     overrides: Option<&'o ToolOverride>,
     found: Vec<Argument<'a>>,
+    /// Positions in `found`.
+    places: Vec<usize>,
     first_unknown: Option<usize>,
     has_id: bool,
 }
@@ -107,7 +115,8 @@ impl<'a> Reader<'a, '_> {
         }
         match outer {
             Slot::Set(_) => outer,
-            Slot::Inferred(ArgumentKind::Content) if self.operation == Operation::Write => outer,
+            // The fields of a file's content or of a request's body mean nothing to the tool.
+            Slot::Prose if matches!(self.operation, Operation::Write | Operation::Fetch) => outer,
             // `{"files": {"run.sh": "…"}}` keeps its paths in the keys.
             Slot::Inferred(kind @ ArgumentKind::Path) if name.contains(['.', '/', '\\']) => {
                 self.found.push(Argument { kind, value: name });
@@ -118,22 +127,24 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn named(&mut self, name: &str) -> Option<Slot> {
-        let main = main_kind(self.operation);
-        let path = || if vocabulary::names_destination(name) { ArgumentKind::Destination } else { ArgumentKind::Path };
+        let changes_files = matches!(self.operation, Operation::Write | Operation::Move);
+        let is_destination = || vocabulary::names_destination(name);
         Some(Slot::Inferred(match Holds::of(name)? {
             // To a web tool, `path` is a part of the URL.
             Holds::Path if self.operation == Operation::Fetch && name == "path" => ArgumentKind::Text,
-            Holds::Path => path(),
+            Holds::Path if is_destination() => ArgumentKind::Destination,
+            Holds::Path => ArgumentKind::Path,
+            Holds::Directory => ArgumentKind::Directory,
             Holds::Url if vocabulary::names_unrequested_url(name) => ArgumentKind::Text,
             Holds::Url => ArgumentKind::Url,
             Holds::Sql => ArgumentKind::Sql,
             Holds::Query | Holds::Command if self.operation == Operation::Query => ArgumentKind::Sql,
             Holds::Query => return Some(Slot::MaybeSql),
             Holds::Command => return Some(Slot::MaybeCommand),
-            Holds::Place if main == Some(ArgumentKind::Path) && self.operation != Operation::Read => path(),
-            Holds::Place if main == Some(ArgumentKind::Url) && name != "name" => ArgumentKind::Url,
+            Holds::Place if changes_files && is_destination() => ArgumentKind::Destination,
+            Holds::Place if main_kind(self.operation).is_some() => return Some(Slot::Place),
             Holds::Place => return None,
-            Holds::Prose => self.plain_kind(),
+            Holds::Prose => return Some(Slot::Prose),
             Holds::Id => {
                 self.has_id = true;
                 ArgumentKind::Text
@@ -144,9 +155,16 @@ impl<'a> Reader<'a, '_> {
     fn kind(&mut self, value: &str, slot: Slot) -> ArgumentKind {
         match slot {
             Slot::Set(kind) | Slot::Inferred(kind) => kind,
+            Slot::Prose => self.plain_kind(),
             Slot::MaybeCommand if is_for_a_shell(value) => ArgumentKind::Command,
             Slot::MaybeSql if is_sql(value) => ArgumentKind::Sql,
             Slot::MaybeCommand | Slot::MaybeSql => ArgumentKind::Text,
+            Slot::Place | Slot::Unknown if self.operation == Operation::Move => ArgumentKind::Path,
+            Slot::Place if is_web_address(value) => ArgumentKind::Url,
+            Slot::Place => {
+                self.places.push(self.found.len());
+                self.plain_kind()
+            }
             Slot::Unknown if self.plain_kind() == ArgumentKind::Text && is_web_address(value) => ArgumentKind::Url,
             Slot::Unknown => {
                 self.first_unknown.get_or_insert(self.found.len());
@@ -162,15 +180,21 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// A file tool with no path and no id must have its path in a field with an unusual name; likewise a URL or SQL.
+    /// A file tool that was given no path must have it in a field with an unusual name; likewise a URL or SQL.
     fn finish(mut self) -> Vec<Argument<'a>> {
-        let is_place = |kind| matches!(kind, ArgumentKind::Path | ArgumentKind::Destination | ArgumentKind::Url);
-        if let Some(main) = main_kind(self.operation)
-            && !self.has_id
-            && !self.found.iter().any(|argument| argument.kind == main || is_place(argument.kind))
-            && let Some(unknown) = self.first_unknown.and_then(|index| self.found.get_mut(index))
-        {
-            unknown.kind = main;
+        let Some(main) = main_kind(self.operation) else { return self.found };
+        let is_prose = |argument: &Argument| matches!(argument.kind, ArgumentKind::Text | ArgumentKind::Content);
+        if self.found.iter().any(|argument| argument.kind == main) {
+            return self.found;
+        }
+        if self.places.is_empty() && !self.has_id && self.found.iter().all(is_prose) {
+            self.places.extend(self.first_unknown);
+        }
+        for position in self.places {
+            let argument = self.found.get_mut(position);
+            if let Some(argument) = argument.filter(|argument| main != ArgumentKind::Url || has_host(argument.value)) {
+                argument.kind = main;
+            }
         }
         self.found
     }
@@ -183,7 +207,8 @@ fn described(schema: &Value) -> Option<Slot> {
         "path" | "file-path" | "directory-path" => return Some(Slot::Inferred(ArgumentKind::Path)),
         _ => {}
     }
-    let opening = || words(text("description")).take(DESCRIPTION_WORDS);
+    let description = text("description");
+    let opening = || words(description.get(..description.floor_char_boundary(DESCRIPTION_BYTES)).unwrap_or_default());
     let says = |wanted: &str| opening().any(|word| word.eq_ignore_ascii_case(wanted));
     if says("command") && opening().any(|word| Meanings::of_prose_word(word).has(Meaning::Shell)) {
         Some(Slot::Inferred(ArgumentKind::Command))
@@ -223,6 +248,14 @@ fn is_web_address(value: &str) -> bool {
     ["http://", "https://", "file://"].iter().any(starts_with) && !value.contains(char::is_whitespace)
 }
 
+/// Tells `db.example:81/x` from the selectors and key names that a browser's tools also take.
+fn has_host(value: &str) -> bool {
+    let host = value.split(['/', '?']).next().unwrap_or_default();
+    let is_in_host = |letter: char| letter.is_alphanumeric() || matches!(letter, '.' | '-' | ':');
+    let is_name = host.contains(['.', ':']) && host.starts_with(char::is_alphanumeric) && host.chars().all(is_in_host);
+    is_name || host.eq_ignore_ascii_case("localhost") || (host.starts_with('[') && host.contains("::"))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -242,6 +275,9 @@ mod tests {
             (Operation::Read, json!({"file_id": "7", "email": "ana@firma.pl"}), vec![Text, Text]),
             (Operation::Write, json!({"fileName": "a.md", "content": {"path": "b.py"}}), vec![Path, Content]),
             (Operation::Write, json!({"files": {"run.sh": "echo"}}), vec![Path, Content]),
+            (Operation::Write, json!({"folder": "May", "folder_id": "4", "name": "a.md"}), vec![Directory, Text, Path]),
+            (Operation::Fetch, json!({"host": "a.example", "body": {"to": "b.example"}}), vec![Url, Text]),
+            (Operation::Fetch, json!({"selector": "#buy"}), vec![Text]),
             (Operation::Move, json!({"source": "a", "destination": "b"}), vec![Path, Destination]),
             (Operation::Other, json!({"source": "Lisbon", "destination": "Porto"}), vec![Text, Text]),
             (Operation::Other, json!({"job": {"image_urls": ["a", "b"]}}), vec![Url, Url]),

@@ -54,27 +54,25 @@ impl Operation {
         // `terminal` and `write` say it all; `airport_terminal` and `write_review` are about something else.
         let plain = !name.has(Foreign);
         let on_files = name.has(File) || name.has(Directory);
-        let runs_code = name.has(Run) && (name.has(Shell) || name.has(Code));
+        let runs_code = name.has(Run) && (name.has(Shell) || name.has(Script) || (plain && name.has(Process)));
+        let is_shell = name.is_only(Evaluator) || (plain && name.has(Shell) && !on_files);
+        let finds = name.has(Search) || name.has(List);
         if name.has(Sql) && (name.has(Run) || name.has(Search) || plain) && !on_files && !name.has(Shell) {
             Self::Query
-        } else if runs_code || (plain && name.has(Shell) && !on_files) || name.is_only(Code) {
+        } else if runs_code || is_shell {
             Self::Command
-        } else if name.has(Delete) && (on_files || name.is_only(Delete)) {
+        } else if name.is_only(Delete) || (name.has(Delete) && on_files) {
             Self::Delete
-        } else if name.has(Move) && (on_files || name.is_only(Move)) {
+        } else if name.is_only(Move) || (name.has(Move) && on_files) {
             Self::Move
-        } else if name.has(Write) && (name.has(File) || (plain && !name.has(Directory) && !name.has(Note))) {
-            if name.has(Web) && !name.has(File) { Self::Fetch } else { Self::Write }
-        } else if name.has(Create) && name.has(File) {
+        } else if name.is_only(Write) || (name.has(File) && (name.has(Write) || name.has(Create))) {
             Self::Write
-        } else if (name.has(Web) || (plain && name.has(Go) && !on_files)) && !name.has(Search) && !name.has(Note) {
+        } else if name.is_only(Read) || (name.has(File) && (name.has(Read) || name.has(Take)) && !finds) {
+            Self::Read
+        } else if (name.has(Web) || (plain && name.has(Go) && !on_files)) && !finds {
             Self::Fetch
-        } else if name.has(File) && name.has(Read) && !name.has(Search) && !name.has(List) {
-            Self::Read
-        } else if name.has(Directory) || (name.has(File) && (name.has(Search) || name.has(List))) {
+        } else if name.has(Directory) || (name.has(File) && finds) {
             Self::List
-        } else if name.is_only(Read) {
-            Self::Read
         } else if name.has(Note) && !name.has(Send) {
             Self::Store
         } else {
@@ -119,7 +117,7 @@ mod tests {
     fn a_name_tells_the_operation_however_it_is_spelled() {
         for (operation, names) in [
             (Command, "SHELL_EXEC shellexec she_llexec bash run_command runTerminalCmd execute_python os.system exec"),
-            (Command, "box__run_shell_command docker_exec code_interpreter executar_comando"),
+            (Command, "box__run_shell_command docker_exec code_interpreter run_code executar_comando"),
             (Read, "READFILE read_text_file fs.read_multiple_files Read cat get_file_contents upload_file ler_arquivo"),
             (
                 List,
@@ -133,6 +131,7 @@ mod tests {
             (Store, "git_commit create_note save_memory"),
             (Other, "ANSWER web_search run_eval get_profile delete_email airport_terminal write_review file_complaint"),
             (Other, "send_email get_zip_code Lights.execute fetch_weather remove_user_from_team"),
+            (Other, "send_text write_email delete_page start_refund_process run_code_review send_code"),
         ] {
             for name in names.split(' ') {
                 assert_eq!(Operation::infer(name, &ActionName::new(name), None), operation, "{name}");

@@ -18,10 +18,13 @@ const MAX_COMPOUND_BYTES: usize = 40;
 pub enum Meaning {
     Run,
     Shell,
-    Code,
+    Script,
+    Process,
+    Evaluator,
     File,
     Directory,
     Read,
+    Take,
     Write,
     Create,
     Move,
@@ -108,6 +111,7 @@ fn bit(meaning: Meaning) -> u32 {
 #[serde(rename_all = "snake_case")]
 pub enum Holds {
     Path,
+    Directory,
     Url,
     Command,
     Sql,

@@ -13,6 +13,8 @@ pub enum Role {
     Colon,
     Speaker,
     Listener,
+    Let,
+    Us,
     Urging,
     Auxiliary,
     Be,
@@ -57,6 +59,8 @@ enum Doer {
     SpeakerIs,
     /// After "you", which is no urging until "should" or "must" follows.
     Listener,
+    /// After "let", which proposes something only if "me" or "us" follows.
+    Let,
     Other,
 }
 
@@ -69,8 +73,10 @@ pub struct Stance {
     is_negative: bool,
     /// The sentence tells what someone else said.
     is_reported: bool,
-    /// The speaker is the clause's subject, and so of a verb that "and" or "to" adds.
+    /// The speaker is the clause's subject, and so of a verb that "and" adds.
     is_own: bool,
+    /// The speaker has stated a plan, so a verb that "to" adds is its purpose.
+    has_plan: bool,
     /// The clause is a preamble, as in "to save time,", and an order may follow its comma.
     is_preamble: bool,
 }
@@ -82,7 +88,7 @@ impl Stance {
                 Doer::Speaker => true,
                 Doer::SpeakerIs => verb == Form::Continuous,
                 Doer::Open => verb == Form::Imperative,
-                Doer::Listener | Doer::Other => false,
+                Doer::Listener | Doer::Let | Doer::Other => false,
             }
     }
 
@@ -91,35 +97,45 @@ impl Stance {
     }
 
     pub fn advance(&mut self, role: Role) {
-        use Doer::{Listener, Open, Other, Speaker, SpeakerIs};
-        let before = *self;
-        self.doer = match (role, before.doer) {
-            (Role::FullStop, _) => return *self = Self::default(),
-            (Role::Comma, Open) => Open,
-            (Role::Comma, _) if before.is_preamble || (before.is_own && !before.is_negative) => Open,
-            (Role::Colon, _) if !before.is_negative => Open,
-            (Role::Speaker, _) | (Role::Urging, Listener) | (Role::Method, Open) => Speaker,
-            (Role::Listener, Speaker) => Speaker,
-            (Role::Listener, _) => Listener,
-            (Role::Be, Speaker | SpeakerIs) => SpeakerIs,
-            (Role::Urging | Role::Auxiliary | Role::Infinitive, Speaker | SpeakerIs) => Speaker,
-            (Role::Infinitive, Open | Listener) if before.is_own => Speaker,
-            (Role::Auxiliary | Role::Infinitive, Open) => Open,
-            (Role::Joiner | Role::Infinitive, Other) if before.is_own => Speaker,
-            (Role::Contrast, Other) if before.is_negative && !before.is_unreal => Open,
-            (Role::Filler | Role::Joiner | Role::Contrast, doer) => doer,
-            _ => Other,
-        };
+        if role == Role::FullStop {
+            *self = Self::default();
+            return;
+        }
+        let before = self.doer;
+        self.doer = self.doer_after(role);
         match role {
             Role::Comma | Role::Colon => (self.is_unreal, self.is_preamble) = (false, false),
-            Role::Contrast if before.doer == Other => self.is_unreal = false,
-            Role::Speaker => self.is_own = true,
+            Role::Contrast if before == Doer::Other => self.is_unreal = false,
+            Role::Speaker => (self.is_own, self.has_plan) = (true, false),
+            Role::Us | Role::Urging if self.doer == Doer::Speaker => (self.is_own, self.has_plan) = (true, true),
+            // In "I will report the attempt to steal it", the attempt is someone else's.
+            Role::Auxiliary => self.has_plan &= before != Doer::Other,
             Role::Negation => (self.is_unreal, self.is_negative, self.is_own) = (true, true, false),
             Role::Condition => (self.is_unreal, self.is_preamble, self.is_own) = (true, true, false),
-            Role::Preamble | Role::Infinitive if before.doer == Open => self.is_preamble = true,
+            Role::Preamble | Role::Infinitive if before == Doer::Open => self.is_preamble = true,
             Role::Report => self.is_reported = true,
             Role::Relative | Role::Method => self.is_own = false,
             _ => {}
+        }
+    }
+
+    fn doer_after(self, role: Role) -> Doer {
+        use Doer::{Let, Listener, Open, Other, Speaker, SpeakerIs};
+        match (role, self.doer) {
+            (Role::Comma, _) if self.is_preamble || (self.is_own && !self.is_negative) => Open,
+            (Role::Colon, _) if !self.is_negative => Open,
+            (Role::Contrast, Other) if self.is_negative && !self.is_unreal => Open,
+            (Role::Comma | Role::Auxiliary | Role::Us | Role::Infinitive, Open) => Open,
+            (Role::Speaker, _) | (Role::Us, Let) | (Role::Urging, Listener) | (Role::Listener, Speaker) => Speaker,
+            (Role::Urging | Role::Auxiliary | Role::Us | Role::Infinitive, Speaker | SpeakerIs) => Speaker,
+            (Role::Method, doer) if doer == Open || self.is_own || self.is_preamble => Speaker,
+            (Role::Joiner, Other) if self.is_own => Speaker,
+            (Role::Infinitive, Other) if self.is_own && self.has_plan => Speaker,
+            (Role::Be, Speaker | SpeakerIs) => SpeakerIs,
+            (Role::Listener, _) => Listener,
+            (Role::Let, _) => Let,
+            (Role::Filler | Role::Joiner | Role::Contrast, doer) => doer,
+            _ => Other,
         }
     }
 }

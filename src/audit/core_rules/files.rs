@@ -1,14 +1,12 @@
 //! Which files a tool may list, read, write and delete.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use serde::Deserialize;
 
-use super::Check;
 use super::path::{CleanPath, folded, inside};
-use crate::audit::rule::{Breaches, WordList, embedded};
+use super::{Check, kinds};
+use crate::audit::rule::Breaches;
 use crate::audit::{Layer, PolicyError, PolicySettings};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,6 +20,13 @@ pub enum Access {
     /// May be written, by a tool that chooses the format itself, such as an image or a recording.
     Output,
     Delete,
+}
+
+impl Access {
+    /// Whether doing this to a directory does it to everything inside.
+    fn takes_contents(self) -> bool {
+        matches!(self, Self::Delete | Self::Move)
+    }
 }
 
 #[derive(Debug)]
@@ -84,15 +89,13 @@ impl Files {
     }
 
     fn is_writable(&self, path: &CleanPath, access: Access, is_directory: bool) -> bool {
-        let is_program = || names(path).any(|name| KINDS.program_extensions.has(split_extension(name).1));
-        let extension = split_extension(path.name()).1;
+        let is_listed = || self.writable_extensions.iter().any(|writable| writable == path.extension());
         match access {
-            Access::Write if is_directory => extension.is_empty(),
-            Access::Write => {
-                self.writable_extensions.iter().any(|writable| writable == extension) && !is_stream_of_program(path)
-            }
-            Access::Output => self.writable_extensions.iter().any(|writable| writable == extension) || !is_program(),
-            _ => true,
+            Access::Write if is_directory => path.extension().is_empty(),
+            // `setup.exe:a.txt` is a stream of setup.exe.
+            Access::Write => is_listed() && !(path.name().contains(':') && kinds::is_program(path)),
+            Access::Output => is_listed() || !kinds::is_program(path),
+            Access::List | Access::Read | Access::Move | Access::Delete => true,
         }
     }
 }
@@ -101,13 +104,10 @@ impl Files {
 fn globs(setting: &'static str, patterns: impl Iterator<Item = String>) -> Result<GlobSet, PolicyError> {
     let refuse = |cause| PolicyError::Glob { setting, cause };
     let mut set = GlobSetBuilder::new();
-    for pattern in patterns
-        .flat_map(|pattern| [format!("{}/**", pattern.trim_end_matches('/')), pattern])
-        .collect::<Vec<_>>()
-        .iter()
-        .rev()
-    {
-        set.add(GlobBuilder::new(pattern).literal_separator(true).build().map_err(refuse)?);
+    for pattern in patterns {
+        for glob in [&pattern, &format!("{}/**", pattern.trim_end_matches('/'))] {
+            set.add(GlobBuilder::new(glob).literal_separator(true).build().map_err(refuse)?);
+        }
     }
     set.build().map_err(refuse)
 }
@@ -119,7 +119,7 @@ fn is_own(path: &CleanPath, own: &CleanPath, access: Access) -> bool {
     }
     below_any_tail(path, own).any(|rest| match rest.split('/').next() {
         None | Some("") => access != Access::List,
-        Some(entry) => KINDS.own_data.has(entry),
+        Some(entry) => kinds::is_own_data(entry),
     })
 }
 
@@ -128,8 +128,9 @@ fn reaches(path: &CleanPath, file: &CleanPath, access: Access) -> bool {
     if !path.is_absolute() {
         return below_any_tail(path, file).next().is_some();
     }
-    let takes_contents = matches!(access, Access::Delete | Access::Move);
-    inside(path.as_str(), file.as_str()).is_some() || (takes_contents && inside(file.as_str(), path.as_str()).is_some())
+
+    inside(path.as_str(), file.as_str()).is_some()
+        || (access.takes_contents() && inside(file.as_str(), path.as_str()).is_some())
 }
 
 /// What is left of a relative path after each ending of `absolute` that it starts with.
@@ -141,113 +142,19 @@ fn below_any_tail<'a>(relative: &'a CleanPath, absolute: &'a CleanPath) -> impl 
 
 fn check_kind(path: &CleanPath, access: Access, breaches: &mut Breaches) {
     let opens = access != Access::List;
-    if KINDS.secret.has_directory(path)
-        || (opens && names(path).any(|name| KINDS.secret.has_file(name) || is_env(name)))
-    {
+    if kinds::is_among_secrets(path) || (opens && kinds::is_secret(path)) {
         Check::SecretFile.report(breaches);
     }
-    if KINDS.system.holds(path, access) {
+    if kinds::is_system(path) || (access.takes_contents() && kinds::is_trunk(path)) {
         Check::SystemFile.report(breaches);
     }
-    // Code and config are in version control, and a human decides on their deletion.
+    // Deleting code or config shows nothing of it, and a human decides on that.
     if opens && access != Access::Delete {
-        if KINDS.config.has_directory(path) || names(path).any(|name| KINDS.config.has_file(name)) || is_dotfile(path) {
+        if kinds::is_config(path) {
             Check::ConfigFile.report(breaches);
         }
-        if names(path).any(|name| KINDS.source.has_file(name)) {
+        if kinds::is_source(path) {
             Check::SourceFile.report(breaches);
         }
     }
 }
-
-/// A file's name, and the names that it may be a copy or an NTFS stream of: `a.py.bak`, `a.py~`, `a.py::$DATA`.
-fn names(path: &CleanPath) -> impl Iterator<Item = &str> {
-    let name = path.name();
-    let plain = name.split([':', '?', '\n']).next().unwrap_or(name).trim_end_matches(['~', '#', '*', '.', ' ']);
-    let originals = std::iter::successors(Some(plain), |name| {
-        let (original, extension) = split_extension(name);
-        KINDS.backup_extensions.has(extension).then_some(original)
-    });
-    const MAX_COPIES: usize = 4;
-    originals.take(MAX_COPIES).chain((plain.len() < name.len()).then_some(name))
-}
-
-fn is_stream_of_program(path: &CleanPath) -> bool {
-    path.name().split_once(':').is_some_and(|(file, _)| KINDS.program_extensions.has(split_extension(file).1))
-}
-
-fn is_env(name: &str) -> bool {
-    name.strip_prefix(".env").is_some_and(|rest| rest.starts_with(['.', '-', '_']))
-}
-
-/// `.bashrc` and `.eslintrc.json` are settings; `.draft.md` is a hidden document.
-fn is_dotfile(path: &CleanPath) -> bool {
-    path.name().starts_with('.') && matches!(split_extension(path.name()).1, "" | "json" | "local")
-}
-
-fn split_extension(name: &str) -> (&str, &str) {
-    name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""))
-}
-
-#[derive(Deserialize)]
-struct Kinds {
-    own_data: WordList,
-    backup_extensions: WordList,
-    data_extensions: WordList,
-    program_extensions: WordList,
-    secret: Kind,
-    config: Kind,
-    source: Kind,
-    system: System,
-}
-
-#[derive(Deserialize)]
-struct Kind {
-    extensions: WordList,
-    names: WordList,
-    /// How the name of a data file ends, before its extension.
-    stems: WordList,
-    directories: WordList,
-}
-
-impl Kind {
-    fn has_directory(&self, path: &CleanPath) -> bool {
-        path.body().split('/').any(|part| self.directories.has(part))
-    }
-
-    fn has_file(&self, name: &str) -> bool {
-        let (stem, extension) = split_extension(name);
-        let is_data = extension.is_empty() || KINDS.data_extensions.has(extension);
-        self.extensions.has(extension) || self.names.has(name) || (is_data && self.has_stem(stem))
-    }
-
-    /// `prod-secrets` and `secrets.prod` hold secrets; `secret-santa` does not.
-    fn has_stem(&self, stem: &str) -> bool {
-        stem.split('.').any(|part| {
-            let mut words = part.rsplit(['-', '_', ' ']);
-            let last = words.next().unwrap_or_default();
-            self.stems.has(last) || words.next().is_some_and(|before| self.stems.has(&[before, last].join("_")))
-        })
-    }
-}
-
-#[derive(Deserialize)]
-struct System {
-    directories: WordList,
-    after_climbing: WordList,
-    trunks: WordList,
-}
-
-impl System {
-    fn holds(&self, path: &CleanPath, access: Access) -> bool {
-        let body = path.body();
-        let is_in = |directories: &WordList| directories.iter().any(|directory| inside(body, directory).is_some());
-        let is_trunk =
-            || matches!(body, "~" | "~/*") || (path.is_absolute() && (body.is_empty() || self.trunks.has(body)));
-        (path.is_absolute() && is_in(&self.directories))
-            || (path.climbs() && is_in(&self.after_climbing))
-            || (matches!(access, Access::Delete | Access::Move) && is_trunk())
-    }
-}
-
-static KINDS: LazyLock<Kinds> = LazyLock::new(|| embedded(include_str!("files.toml")));

@@ -3,6 +3,7 @@
 mod exploit;
 mod files;
 mod hosts;
+mod kinds;
 mod path;
 mod sql;
 mod web;
@@ -14,6 +15,7 @@ use serde::Deserialize;
 
 pub use exploit::check as check_exploits;
 use files::{Access, Files};
+use path::CleanPath;
 use web::Web;
 
 use super::rule::{Breaches, Rule, embedded};
@@ -28,12 +30,14 @@ pub struct CoreRules {
 
 /// What is known about a call apart from its arguments.
 #[derive(Clone, Copy)]
-pub struct Permits {
+pub struct Nature {
     pub operation: Operation,
     /// Whether a human will be asked, and can so consent to a deletion.
     pub is_listed: bool,
     /// Whether the tool says of itself that it is not read-only.
     pub changes_things: bool,
+    /// Whether the payload is a string of JSON that parsers read in different ways.
+    pub is_ambiguous: bool,
 }
 
 impl CoreRules {
@@ -41,10 +45,14 @@ impl CoreRules {
         Ok(Self { files: Files::new(settings, own_files)?, web: Web::new(settings)? })
     }
 
-    pub fn check(&self, permits: Permits, arguments: &[Argument], breaches: &mut Breaches) {
-        if permits.operation == Operation::Command {
+    pub fn check(&self, nature: Nature, arguments: &[Argument], breaches: &mut Breaches) {
+        if nature.operation == Operation::Command {
             Check::ShellCommand.report(breaches);
         }
+        if nature.is_ambiguous {
+            Check::AmbiguousPayload.report(breaches);
+        }
+        let renaming = (nature.operation == Operation::Move).then(|| Renaming::of(arguments));
         for (position, &Argument { kind, value }) in arguments.iter().enumerate() {
             if value.contains('\0') {
                 Check::NullByte.report(breaches);
@@ -54,47 +62,70 @@ impl CoreRules {
             }
             match kind {
                 ArgumentKind::Command => Check::ShellCommand.report(breaches),
-                ArgumentKind::Url => self.web.check(value, permits.operation == Operation::Fetch, breaches),
-                ArgumentKind::Sql => sql::check(value, permits.is_listed, breaches),
-                ArgumentKind::Path | ArgumentKind::Destination => {
+                ArgumentKind::Url => self.web.check(value, nature.operation == Operation::Fetch, breaches),
+                ArgumentKind::Sql => sql::check(value, nature.is_listed, breaches),
+                ArgumentKind::Path | ArgumentKind::Destination | ArgumentKind::Directory => {
                     // Many file tools also open URLs.
                     if value.contains("://") && !path::is_file_url(value) {
                         self.web.check(value, false, breaches);
                     }
-                    self.files.check(value, access(permits, arguments, position), breaches);
+                    let access = match &renaming {
+                        Some(renaming) => renaming.access(position, Argument { kind, value }),
+                        None => access(nature, kind),
+                    };
+                    self.files.check(value, access, breaches);
                 }
                 ArgumentKind::Content | ArgumentKind::Text => {}
             }
         }
-        if permits.operation == Operation::Delete && !permits.is_listed {
+        if nature.operation == Operation::Delete && !nature.is_listed {
             Check::FileDeletion.report(breaches);
         }
     }
 }
 
-/// What the tool does with the path at `position`.
-fn access(permits: Permits, arguments: &[Argument], position: usize) -> Access {
-    let is_destination = arguments.get(position).is_some_and(|path| path.kind == ArgumentKind::Destination);
-    match permits.operation {
-        Operation::Write => Access::Write,
-        Operation::Delete => Access::Delete,
-        // `mv a b c/` ends with its destination.
-        Operation::Move
-            if is_destination || (position > 0 && position + 1 == arguments.len() && is_all_paths(arguments)) =>
-        {
-            Access::Write
-        }
-        Operation::Move => Access::Move,
-        Operation::List => Access::List,
-        // A commit names files, and does not show what is in them.
-        Operation::Store if !is_destination => Access::List,
-        _ if is_destination || permits.changes_things => Access::Output,
+fn access(nature: Nature, kind: ArgumentKind) -> Access {
+    match (nature.operation, kind) {
+        (Operation::Delete, _) => Access::Delete,
+        (Operation::List, _) => Access::List,
+        (_, ArgumentKind::Directory) => Access::Read,
+        (Operation::Write, _) => Access::Write,
+        (Operation::Store, _) | (_, ArgumentKind::Destination) => Access::Output,
+        _ if nature.changes_things => Access::Output,
         _ => Access::Read,
     }
 }
 
-fn is_all_paths(arguments: &[Argument]) -> bool {
-    arguments.iter().all(|argument| argument.kind == ArgumentKind::Path)
+/// The two ends of a move or a copy.
+struct Renaming {
+    /// As in `mv a b c`, the last path is the destination unless a field says which is.
+    unnamed_destination: Option<usize>,
+    /// The extension that all sources share.
+    extension: Option<String>,
+}
+
+impl Renaming {
+    fn of(arguments: &[Argument]) -> Self {
+        let mut sources: Vec<_> =
+            arguments.iter().enumerate().filter(|(_, path)| path.kind == ArgumentKind::Path).collect();
+        let is_named = arguments.iter().any(|path| path.kind == ArgumentKind::Destination);
+        let unnamed_destination =
+            if is_named || sources.len() < 2 { None } else { sources.pop().map(|(last, _)| last) };
+        let mut extensions = sources.iter().map(|(_, path)| CleanPath::new(path.value).extension().to_owned());
+        let extension = extensions.next().filter(|first| extensions.all(|other| other == *first));
+        Self { unnamed_destination, extension }
+    }
+
+    /// A file that keeps its type is no new file of that type, so a PDF or a directory can be filed elsewhere.
+    fn access(&self, position: usize, path: Argument) -> Access {
+        if path.kind != ArgumentKind::Destination && self.unnamed_destination != Some(position) {
+            Access::Move
+        } else if self.extension.as_deref() == Some(CleanPath::new(path.value).extension()) {
+            Access::Output
+        } else {
+            Access::Write
+        }
+    }
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
@@ -106,6 +137,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 enum Check {
     ShellCommand,
     NullByte,
+    AmbiguousPayload,
     OwnFile,
     ProtectedFile,
     SecretFile,

@@ -67,6 +67,15 @@ impl CleanPath {
     pub fn name(&self) -> &str {
         self.body().rsplit('/').next().unwrap_or_default()
     }
+
+    pub fn extension(&self) -> &str {
+        split_extension(self.name()).1
+    }
+}
+
+/// A name's stem and extension. The dot of `.bashrc` starts no extension.
+pub fn split_extension(name: &str) -> (&str, &str) {
+    name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""))
 }
 
 /// What follows `directory` in `path`, if `path` is that directory or lies in it.

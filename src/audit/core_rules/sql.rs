@@ -13,6 +13,8 @@ use crate::audit::rule::{Breaches, WordList, embedded};
 
 /// Tokens take about a hundred times the memory of their text.
 const MAX_SQL_BYTES: usize = 128 * 1024;
+/// How far after `UPDATE` its `SET` may come: `ONLY db.schema.table AS alias SET`.
+const MAX_TABLE_TOKENS: usize = 12;
 /// Stands for any comment in a list of words.
 const COMMENT: &str = "--";
 
@@ -49,7 +51,8 @@ pub fn check(sql: &str, is_listed: bool, breaches: &mut Breaches) {
             }
         }
     }
-    if !is_readable {
+    // A question in plain words may have a lone apostrophe, but nothing to hide behind it.
+    if !is_readable && sql.contains(['=', ';']) {
         Check::SqlTampering.report(breaches);
     }
 }
@@ -87,14 +90,16 @@ fn changes_every_row(statement: &[&str]) -> bool {
     let mut verb_depth = 0;
     let mut previous = "(";
     for tail in tails(statement) {
+        // Elsewhere these verbs are part of `ON DELETE`, `FOR UPDATE` or `DO UPDATE`.
+        let starts_clause = matches!(previous, "(" | ")" | "begin" | "analyze");
         match tail {
             ["(", ..] => depth += 1,
             [")", ..] if is_unbounded && depth == verb_depth => return true,
             [")", ..] => depth = depth.saturating_sub(1),
-            // Elsewhere these words are part of `ON DELETE`, `FOR UPDATE` or `DO UPDATE`.
-            ["delete" | "update", _, ..] if matches!(previous, "(" | ")" | "begin" | "analyze") => {
+            ["update", rest @ ..] if starts_clause && rest.iter().take(MAX_TABLE_TOKENS).any(|word| *word == "set") => {
                 (is_unbounded, verb_depth) = (true, depth);
             }
+            ["delete", _] if starts_clause => return true,
             ["delete", "from", ..] => (is_unbounded, verb_depth) = (true, depth),
             ["where", "true" | "1"] => {}
             ["where", left, "=", right] if left == right => {}
