@@ -1,0 +1,111 @@
+//! Reads the TOML file and the environment into settings.
+
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+use figment::Figment;
+use figment::providers::{Env, Serialized};
+use serde_json::{Map, Value};
+
+pub use settings::*;
+
+use crate::json;
+
+const ENV_PREFIX: &str = "INTENTGATE_";
+
+/// The tables that bear on a decision. The rest says where things run, and may differ between replicas.
+const POLICY_TABLES: [&str; 8] =
+    ["limits", "policy", "approvals", "plans", "catalogue", "compiler", "screening", "conversations"];
+const DEPLOYMENT_TABLES: [&str; 7] = ["server", "keys", "journal", "webhooks", "store", "signing", "mcp"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: std::io::Error },
+    #[error("{}, line {line}: {setting}: {cause}", path.display())]
+    File { path: PathBuf, line: usize, setting: String, cause: String },
+    #[error("{0}")]
+    Invalid(String),
+}
+
+/// Settings, with what they were read from.
+#[derive(Debug)]
+pub struct Config {
+    pub settings: Settings,
+    /// The config file, if there is one, and then the catalogue file.
+    pub sources: Vec<Source>,
+    /// The JSON text of `[catalogue] file`.
+    pub catalogue: Option<String>,
+    /// Hex SHA-256 of this version, the policy tables and the catalogue.
+    pub policy_digest: String,
+    /// The deployment tables as they were given, so that a reload can tell which of them changed.
+    pub deployment: Map<String, Value>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Config {
+    /// Reads `file`, or starts from the defaults, and applies the `INTENTGATE_TABLE__SETTING` variables.
+    pub fn load(file: Option<&Path>) -> Result<Self, ConfigError> {
+        let file = file.map(Source::read).transpose()?;
+        let table = file.as_ref().map(Source::parse).transpose()?.unwrap_or_default();
+        let merged =
+            Figment::from(Serialized::defaults(table)).merge(Env::prefixed(ENV_PREFIX).filter(is_setting).split("__"));
+        let mut settings: Settings = merged.extract().map_err(environment_error)?;
+        let mut policy: Map<String, Value> = merged.extract().map_err(environment_error)?;
+        settings.validate().map_err(ConfigError::Invalid)?;
+
+        let working_folder = std::env::current_dir().unwrap_or_default();
+        settings.anchor_paths(file.as_ref().and_then(|file| file.path.parent()).unwrap_or(&working_folder));
+        let catalogue = settings.catalogue.file.as_deref().map(Source::read).transpose()?;
+        let catalogue_text = catalogue.as_ref().map(|source| source.text.trim_start_matches('\u{feff}').to_owned());
+
+        let deployment = DEPLOYMENT_TABLES.iter().filter_map(|name| policy.shift_remove_entry(*name)).collect();
+        policy.insert("catalogue".into(), catalogue_text.clone().into());
+        policy.insert("version".into(), env!("CARGO_PKG_VERSION").into());
+        Ok(Self {
+            settings,
+            sources: file.into_iter().chain(catalogue).collect(),
+            catalogue: catalogue_text,
+            policy_digest: json::digest(&policy.into()),
+            deployment,
+        })
+    }
+}
+
+impl Source {
+    fn read(path: &Path) -> Result<Self, ConfigError> {
+        let unreadable = |cause| ConfigError::Unreadable { path: path.to_owned(), cause };
+        let text = std::fs::read_to_string(path).map_err(unreadable)?;
+        Ok(Self { path: std::path::absolute(path).map_err(unreadable)?, text })
+    }
+
+    /// Checks the file alone against the settings' types, since only this step knows lines.
+    fn parse(&self) -> Result<toml::Table, ConfigError> {
+        // toml's own message quotes the line, which may hold a secret.
+        let locate = |setting: String, error: &toml::de::Error| {
+            let before = error.span().and_then(|span| self.text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            ConfigError::File { path: self.path.clone(), line, setting, cause: error.message().to_owned() }
+        };
+        let syntax = |error| locate("not valid TOML".into(), &error);
+        serde_path_to_error::deserialize::<_, Settings>(toml::Deserializer::parse(&self.text).map_err(syntax)?)
+            .map_err(|error| locate(error.path().to_string(), error.inner()))?;
+        self.text.parse().map_err(syntax)
+    }
+}
+
+/// Other variables with the prefix belong to clients (`INTENTGATE_URL`) or to Kubernetes (`INTENTGATE_PORT`).
+fn is_setting(name: &figment::value::UncasedStr) -> bool {
+    name.as_str().contains("__") || POLICY_TABLES.iter().chain(&DEPLOYMENT_TABLES).any(|table| name.starts_with(table))
+}
+
+fn environment_error(error: figment::Error) -> ConfigError {
+    let variable = error.path.join("__").to_uppercase();
+    ConfigError::Invalid(format!("environment variable {ENV_PREFIX}{variable}: {}", error.kind))
+}
