@@ -1,0 +1,10 @@
+//! Security events. The journal is the single record; `/events` and webhooks read it.
+
+mod cef;
+mod event;
+mod filter;
+pub mod journal;
+pub mod webhook;
+
+pub use event::{EVERY_TENANT, Entry, Event, EventType, Glance, Severity};
+pub use filter::{EventPage, Filter};

@@ -1,0 +1,270 @@
+//! Carries the journal to one endpoint, in order and at least once.
+//!
+//! An event that keeps failing is set aside and tried again later, so that it does not hold up those behind it.
+
+use std::collections::VecDeque;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tokio::time::sleep;
+
+use super::endpoint::{Attempt, Endpoint};
+use crate::events::journal::{Journal, JournalError, record_number, replace_file};
+use crate::events::{Event, Glance};
+
+const CURSOR_FORMAT: u32 = 1;
+const BATCH_EVENTS: usize = 32;
+/// Bounds what a restart reads again when no record was wanted.
+const SAVE_EVERY_RECORDS: u64 = 10_000;
+/// With this many set aside, new events wait in the journal.
+const MAX_SET_ASIDE: usize = 1000;
+/// Attempts in a row before an event is set aside. An outage gets more, since the next event would fare no better.
+const ATTEMPTS_WHEN_REFUSED: u32 = 3;
+const ATTEMPTS_WHEN_UNAVAILABLE: u32 = 10;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+const FIRST_DEFERRAL: Duration = Duration::from_secs(2);
+const LONGEST_DEFERRAL: Duration = Duration::from_secs(3600);
+/// Under load, this keeps a courier from waking for every write.
+const GATHERING_TIME: Duration = Duration::from_millis(50);
+
+pub struct Courier {
+    endpoint: Endpoint,
+    journal: Arc<Journal>,
+    file: PathBuf,
+    cursor: Cursor,
+    progress: Arc<Progress>,
+    client: reqwest::Client,
+    /// Whether the last attempt found the receiver unavailable.
+    in_outage: bool,
+}
+
+/// What the metrics read.
+#[derive(Debug, Default)]
+pub struct Progress {
+    /// The last record dealt with, less the number set aside.
+    pub done: AtomicU64,
+    pub dropped: AtomicU64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Cursor {
+    format: u32,
+    /// Every record up to this one is delivered, not wanted, or set aside.
+    record: u64,
+    set_aside: VecDeque<Deferred>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Deferred {
+    record: u64,
+    rounds: u32,
+    due: Timestamp,
+    first_failed: Timestamp,
+}
+
+enum Stop {
+    Gone,
+    Failed(JournalError),
+}
+
+impl<E: Into<JournalError>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+impl Courier {
+    /// Resumes from the endpoint's cursor in `folder`. A new endpoint starts at the journal's end.
+    pub fn new(endpoint: Endpoint, journal: Arc<Journal>, folder: &Path) -> io::Result<Self> {
+        std::fs::create_dir_all(folder)?;
+        let (file, end) = (folder.join(format!("{}.json", endpoint.name)), journal.written().record);
+        if !file.exists() {
+            replace_file(&file, &serde_json::to_vec(&Cursor::at(end))?)?;
+        }
+        let cursor = serde_json::from_slice(&std::fs::read(&file)?)
+            .ok()
+            .filter(|cursor: &Cursor| cursor.format == CURSOR_FORMAT);
+        let cursor =
+            cursor.ok_or_else(|| io::Error::other(format!("{} is no cursor of this version", file.display())))?;
+        // A cursor past the end belongs to a journal that was moved aside, or to records that a power cut took.
+        let cursor = if cursor.record > end { Cursor::at(end) } else { cursor };
+        let client = Endpoint::client().map_err(io::Error::other)?;
+        Ok(Self { endpoint, journal, file, cursor, progress: Arc::default(), client, in_outage: false })
+    }
+
+    pub fn progress(&self) -> Arc<Progress> {
+        self.progress.clone()
+    }
+
+    /// Runs until the endpoint answers 410 or the future is dropped.
+    pub async fn run(mut self) {
+        let mut written = self.journal.watch();
+        loop {
+            self.progress
+                .done
+                .store(self.cursor.record.saturating_sub(self.cursor.set_aside.len() as u64), Ordering::Relaxed);
+            match self.round().await {
+                Ok(true) => continue,
+                Ok(false) => {}
+                Err(Stop::Gone) => return self.warn("it answered 410, so it is off until the next start or SIGHUP"),
+                Err(Stop::Failed(error)) => {
+                    self.warn(&error.to_string());
+                    sleep(LONGEST_PAUSE).await;
+                }
+            }
+            let next_due = self.cursor.set_aside.iter().map(|deferred| deferred.due).min();
+            let wait = next_due.map(|due| Timestamp::now().duration_until(due).try_into().unwrap_or_default());
+            let _ = tokio::time::timeout(wait.unwrap_or(LONGEST_DEFERRAL), written.changed()).await;
+            sleep(GATHERING_TIME).await;
+        }
+    }
+
+    /// Tries one event that is due again and one batch of new ones. Says whether there may be more to do now.
+    async fn round(&mut self) -> Result<bool, Stop> {
+        let (retried, before) = (self.retry_one().await?, self.cursor.record);
+        let room = MAX_SET_ASIDE.saturating_sub(self.cursor.set_aside.len()).min(BATCH_EVENTS);
+        let (events, reached) = self.read(before, u64::MAX, room).await?;
+        for (record, event) in &events {
+            if !self.deliver(event).await? {
+                self.defer(Deferred {
+                    record: *record,
+                    rounds: 0,
+                    due: event.timestamp,
+                    first_failed: Timestamp::now(),
+                });
+            }
+            self.cursor.record = *record;
+        }
+        self.cursor.record = reached;
+        if !events.is_empty() || reached / SAVE_EVERY_RECORDS != before / SAVE_EVERY_RECORDS {
+            self.save().await?;
+        }
+        Ok(retried || !events.is_empty())
+    }
+
+    async fn deliver(&mut self, event: &Event) -> Result<bool, Stop> {
+        for attempt in 1.. {
+            let (attempts, retry_after) = match self.attempt(event).await? {
+                Attempt::Delivered => return Ok(true),
+                Attempt::Unavailable { retry_after, .. } => (ATTEMPTS_WHEN_UNAVAILABLE, retry_after),
+                _ => (ATTEMPTS_WHEN_REFUSED, Duration::ZERO),
+            };
+            if attempt >= attempts {
+                break;
+            }
+            if attempt == 1 {
+                self.save().await?;
+            }
+            sleep(backoff(FIRST_PAUSE, attempt - 1, LONGEST_PAUSE).max(retry_after.min(LONGEST_DEFERRAL))).await;
+        }
+        Ok(false)
+    }
+
+    async fn retry_one(&mut self) -> Result<bool, Stop> {
+        let now = Timestamp::now();
+        let Some((position, record)) = self
+            .cursor
+            .set_aside
+            .iter()
+            .enumerate()
+            .find(|(_, deferred)| deferred.due <= now)
+            .map(|(at, due)| (at, due.record))
+        else {
+            return Ok(false);
+        };
+        let delivered = match self.read(record - 1, record, 1).await?.0.first() {
+            Some((_, event)) => self.attempt(event).await? == Attempt::Delivered,
+            None => true,
+        };
+        match self.cursor.set_aside.remove(position).filter(|_| !delivered) {
+            Some(failed) if now.duration_since(failed.first_failed) < self.endpoint.retry_for => self.defer(failed),
+            Some(_) => {
+                self.progress.dropped.fetch_add(1, Ordering::Relaxed);
+                self.warn(&format!("gave up on journal record {record}"));
+            }
+            None => {}
+        }
+        self.save().await.map(|()| true)
+    }
+
+    async fn attempt(&mut self, event: &Event) -> Result<Attempt, Stop> {
+        let attempt = self.endpoint.send(&self.client, event).await;
+        match &attempt {
+            Attempt::Gone => return Err(Stop::Gone),
+            Attempt::Refused(status) => self.warn(&format!("it answered {status} to {}", event.id)),
+            Attempt::Unavailable { cause, .. } => self.warn(cause),
+            // The receiver is back, so what its outage set aside need not wait out a long deferral.
+            Attempt::Delivered if self.in_outage => {
+                self.cursor
+                    .set_aside
+                    .iter_mut()
+                    .for_each(|deferred| deferred.due = deferred.due.min(after(FIRST_DEFERRAL)));
+            }
+            Attempt::Delivered => {}
+        }
+        self.in_outage = matches!(attempt, Attempt::Unavailable { .. });
+        Ok(attempt)
+    }
+
+    fn defer(&mut self, deferred: Deferred) {
+        let due = after(backoff(FIRST_DEFERRAL, deferred.rounds, LONGEST_DEFERRAL));
+        self.cursor.set_aside.push_back(Deferred { rounds: deferred.rounds + 1, due, ..deferred });
+    }
+
+    /// Up to `limit` wanted events in the records `after + 1..=through`, and the last record that this settles.
+    async fn read(&self, after: u64, through: u64, limit: usize) -> Result<(Vec<(u64, Event)>, u64), JournalError> {
+        let filter = self.endpoint.filter.clone();
+        let skip = move |event: &Glance| record_number(event) <= after;
+        self.journal
+            .read(skip, (Vec::new(), after), move |(events, reached), event| {
+                let record = record_number(event);
+                if record > through || events.len() >= limit {
+                    return Ok(ControlFlow::Break(()));
+                }
+                if record > *reached + 1 {
+                    tracing::error!(
+                        first = *reached + 1,
+                        last = record - 1,
+                        "records left the journal before a webhook got them"
+                    );
+                }
+                if filter.admits(event) {
+                    events.push((record, event.parse()?));
+                }
+                *reached = record;
+                Ok(ControlFlow::Continue(()))
+            })
+            .await
+    }
+
+    async fn save(&self) -> Result<(), Stop> {
+        let (file, content) = (self.file.clone(), serde_json::to_vec(&self.cursor).map_err(io::Error::from)?);
+        Ok(tokio::task::spawn_blocking(move || replace_file(&file, &content)).await.map_err(io::Error::other)??)
+    }
+
+    fn warn(&self, cause: &str) {
+        tracing::warn!(webhook = self.endpoint.name, host = self.endpoint.host(), cause, "webhook not delivered");
+    }
+}
+
+impl Cursor {
+    fn at(record: u64) -> Self {
+        Self { format: CURSOR_FORMAT, record, set_aside: VecDeque::new() }
+    }
+}
+
+/// Doubles each round, with jitter so that replicas do not retry in step.
+fn backoff(first: Duration, rounds: u32, longest: Duration) -> Duration {
+    first.saturating_mul(2u32.saturating_pow(rounds)).min(longest).mul_f64(rand::random_range(0.75..1.0))
+}
+
+fn after(delay: Duration) -> Timestamp {
+    Timestamp::now().saturating_add(delay).unwrap_or(Timestamp::MAX)
+}

@@ -1,0 +1,140 @@
+//! One receiver, and one signed attempt to reach it, as Standard Webhooks describes.
+
+use std::time::Duration;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use hmac::{Hmac, KeyInit, Mac};
+use jiff::{SignedDuration, Timestamp};
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::{Client, StatusCode};
+use sha2::{Digest, Sha256};
+use url::Url;
+
+use super::slack;
+use crate::config::{Settings, WebhookFormat, WebhookSettings};
+use crate::events::{Event, EventType, Filter};
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+
+#[derive(Clone)]
+pub struct Endpoint {
+    /// Names the cursor file, the metric and log lines. The URL cannot, since it is often a secret.
+    pub name: String,
+    pub(super) filter: Filter,
+    pub(super) retry_for: SignedDuration,
+    url: Url,
+    mac: Option<Hmac<Sha256>>,
+    format: WebhookFormat,
+    approvals_page: String,
+}
+
+/// How an attempt went.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Attempt {
+    Delivered,
+    /// The receiver answered, and does not want this event.
+    Refused(StatusCode),
+    /// The receiver is down or overloaded, and may have said for how long.
+    Unavailable {
+        cause: String,
+        retry_after: Duration,
+    },
+    /// 410: the receiver wants nothing more.
+    Gone,
+}
+
+impl Endpoint {
+    /// The error starts with the setting at fault.
+    pub fn all(settings: &Settings) -> Result<Vec<Self>, String> {
+        let base =
+            settings.server.public_url.as_ref().map_or(format!("http://{}", settings.server.listen), Url::to_string);
+        let mut endpoints: Vec<Self> = Vec::new();
+        for (index, webhook) in settings.webhooks.iter().enumerate() {
+            let endpoint = Self::new(webhook, &base).map_err(|cause| format!("webhooks[{index}].{cause}"))?;
+            if let Some(twin) = endpoints.iter().position(|earlier| earlier.name == endpoint.name) {
+                return Err(format!(
+                    "webhooks[{index}]: has the url, tenant and format of webhooks[{twin}]; join their events"
+                ));
+            }
+            endpoints.push(endpoint);
+        }
+        Ok(endpoints)
+    }
+
+    fn new(settings: &WebhookSettings, base_url: &str) -> Result<Self, String> {
+        let url = Url::parse(&settings.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or("url: expected an http or https URL")?;
+        let mac = settings.secret.as_deref().map(read_secret).transpose()?;
+        if mac.is_none() && settings.format == WebhookFormat::Json {
+            return Err("secret: required; `intentgate keygen --webhook` makes one".into());
+        }
+        let types = match &settings.events {
+            None => EventType::ALL.iter().copied().filter(|kind| !kind.is_routine()).collect(),
+            Some(names) => {
+                let selected: Result<Vec<_>, _> = names.iter().map(|name| EventType::select(name)).collect();
+                selected.map_err(|cause| format!("events: {cause}"))?.concat()
+            }
+        };
+        let identity = format!("{url}\n{}\n{}", settings.tenant.as_deref().unwrap_or_default(), settings.format);
+        Ok(Self {
+            name: format!("{:.12}", hex::encode(Sha256::digest(identity))),
+            filter: Filter { tenant: settings.tenant.clone(), types, ..Filter::all(usize::MAX) },
+            retry_for: SignedDuration::from_hours(settings.retry_hours.into()),
+            url,
+            mac,
+            format: settings.format,
+            approvals_page: format!("{}/ui/approvals", base_url.trim_end_matches('/')),
+        })
+    }
+
+    pub(super) fn client() -> reqwest::Result<Client> {
+        let agent = concat!("intentgate/", env!("CARGO_PKG_VERSION"));
+        Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT).user_agent(agent).build()
+    }
+
+    pub(super) fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default()
+    }
+
+    pub(super) async fn send(&self, client: &Client, event: &Event) -> Attempt {
+        let body = match self.format {
+            WebhookFormat::Json => serde_json::json!(event).to_string(),
+            WebhookFormat::Slack => slack::message(event, &self.approvals_page).to_string(),
+        };
+        let now = Timestamp::now().as_second();
+        let mut request = client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
+        request = request.header("webhook-id", &event.id).header("webhook-timestamp", now);
+        if let Some(mac) = self.mac.clone() {
+            let tag = mac.chain_update(format!("{}.{now}.{body}", event.id)).finalize().into_bytes();
+            request = request.header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(tag)));
+        }
+        let response = match request.body(body).send().await {
+            Ok(response) => response,
+            Err(error) => {
+                return Attempt::Unavailable { cause: root_cause(&error.without_url()), retry_after: Duration::ZERO };
+            }
+        };
+        let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        match response.status() {
+            status if status.is_success() => Attempt::Delivered,
+            StatusCode::GONE => Attempt::Gone,
+            status if matches!(status.as_u16(), 429 | 502..=504) => Attempt::Unavailable {
+                cause: status.to_string(),
+                retry_after: Duration::from_secs(retry_after.unwrap_or(0)),
+            },
+            status => Attempt::Refused(status),
+        }
+    }
+}
+
+fn read_secret(secret: &str) -> Result<Hmac<Sha256>, &'static str> {
+    let key = secret.strip_prefix("whsec_").and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
+    key.filter(|key| (24..=64).contains(&key.len()))
+        .and_then(|key| Hmac::new_from_slice(&key).ok())
+        .ok_or("secret: expected whsec_ and then 24 to 64 bytes in base64; `intentgate keygen --webhook` makes one")
+}
+
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}

@@ -1,0 +1,8 @@
+//! Webhooks: each follows the journal from a saved cursor, in a task of its own.
+
+mod courier;
+mod endpoint;
+mod slack;
+
+pub use courier::{Courier, Progress};
+pub use endpoint::Endpoint;
