@@ -2,6 +2,8 @@
 
 mod canonical;
 mod strict;
+mod weight;
 
 pub use canonical::{canonical, digest, same};
 pub use strict::{JsonError, parse};
+pub use weight::heap_bytes;

@@ -1,0 +1,175 @@
+//! A request for a human's decision, and the states that it passes through.
+//!
+//! ```text
+//! pending ─► approved ─► consumed
+//!    ├─► denied  └─► expired
+//!    └─► expired
+//! ```
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use crate::audit::binding::ArgumentOrigin;
+use crate::json;
+use crate::tool::ActionName;
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Approval {
+    /// Ids sort by the time of creation.
+    pub id: String,
+    pub status: ApprovalStatus,
+    pub action: String,
+    // Kept as text: a parsed megabyte of small values takes dozens in memory.
+    #[schema(value_type = Value)]
+    pub payload: Box<RawValue>,
+    /// Hex SHA-256 over the action, the payload, the plan and the requesting key.
+    pub params_hash: String,
+    /// The id of the rule that asked for a human.
+    pub rule: String,
+    pub reason: String,
+    /// Where each argument came from. Empty without a plan.
+    pub evidence: Vec<ArgumentOrigin>,
+    pub requested_by: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_id: Option<String>,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decided_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decided_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ApprovalStatus {
+    Pending,
+    Approved,
+    Denied,
+    Expired,
+    Consumed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Ruling {
+    Approve,
+    Deny,
+}
+
+/// Why an approval does not let a call through.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unusable {
+    Unknown,
+    Mismatch,
+    Pending,
+    Denied,
+    Expired,
+    Consumed,
+}
+
+impl ApprovalStatus {
+    /// Whether the status can still change. A live approval is never evicted.
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Pending | Self::Approved)
+    }
+}
+
+impl Approval {
+    /// What an approval is bound to. Key names are unique in a tenant, and approvals are kept per tenant.
+    pub fn params_hash(action: &ActionName, payload: &Value, plan_id: Option<&str>, key: &str) -> String {
+        json::digest(&json!({"action": action.as_str(), "payload": payload, "plan_id": plan_id, "key": key}))
+    }
+
+    /// Records a human's decision, or gives the status that prevents it.
+    pub fn decide(
+        &mut self,
+        ruling: Ruling,
+        by: &str,
+        comment: Option<&str>,
+        now: Timestamp,
+    ) -> Result<(), ApprovalStatus> {
+        match self.status_at(now) {
+            ApprovalStatus::Pending => {}
+            other => return Err(other),
+        }
+        self.status = if ruling == Ruling::Approve { ApprovalStatus::Approved } else { ApprovalStatus::Denied };
+        (self.decided_by, self.decided_at, self.comment) = (Some(by.to_owned()), Some(now), comment.map(str::to_owned));
+        Ok(())
+    }
+
+    /// Whether the call with this hash could be let through now.
+    pub fn covers(&self, params_hash: &str, now: Timestamp) -> Result<(), Unusable> {
+        match self.status_at(now) {
+            _ if self.params_hash != params_hash => Err(Unusable::Mismatch),
+            ApprovalStatus::Approved => Ok(()),
+            ApprovalStatus::Pending => Err(Unusable::Pending),
+            ApprovalStatus::Denied => Err(Unusable::Denied),
+            ApprovalStatus::Expired => Err(Unusable::Expired),
+            ApprovalStatus::Consumed => Err(Unusable::Consumed),
+        }
+    }
+
+    pub fn consume(&mut self, params_hash: &str, now: Timestamp) -> Result<(), Unusable> {
+        self.covers(params_hash, now).inspect(|()| self.status = ApprovalStatus::Consumed)
+    }
+
+    /// Whether this call is the one that ended it.
+    pub fn expire(&mut self, now: Timestamp) -> bool {
+        let status = self.status_at(now);
+        std::mem::replace(&mut self.status, status) != status
+    }
+
+    pub fn status_at(&self, now: Timestamp) -> ApprovalStatus {
+        if self.status.is_live() && now >= self.expires_at { ApprovalStatus::Expired } else { self.status }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    fn pending() -> Approval {
+        let approval = json!({
+            "id": "a", "status": "pending", "action": "DEPLOY", "payload": "prod", "params_hash": "h", "rule": "r",
+            "reason": "", "evidence": [], "requested_by": "bot", "created_at": at(0), "expires_at": at(300),
+        });
+        serde_json::from_str(&approval.to_string()).unwrap()
+    }
+
+    #[test]
+    fn an_approval_is_used_once_and_a_mismatch_does_not_use_it() {
+        let mut approval = pending();
+        assert_eq!(approval.consume("h", at(1)), Err(Unusable::Pending));
+        approval.decide(Ruling::Approve, "ana", None, at(2)).unwrap();
+        assert_eq!(approval.decide(Ruling::Deny, "bo", None, at(3)), Err(ApprovalStatus::Approved));
+        assert_eq!(approval.consume("other", at(4)), Err(Unusable::Mismatch));
+        assert_eq!(approval.consume("h", at(5)), Ok(()));
+        assert_eq!(approval.consume("h", at(6)), Err(Unusable::Consumed));
+        assert!(!approval.expire(at(999)));
+    }
+
+    #[test]
+    fn the_ttl_runs_from_creation_and_ends_once() {
+        let mut approval = pending();
+        assert_eq!(approval.decide(Ruling::Approve, "ana", None, at(300)), Err(ApprovalStatus::Expired));
+        approval.decide(Ruling::Approve, "ana", None, at(299)).unwrap();
+        assert_eq!(approval.consume("h", at(300)), Err(Unusable::Expired));
+        assert_eq!(
+            [approval.expire(at(299)), approval.expire(at(300)), approval.expire(at(301))],
+            [false, true, false]
+        );
+    }
+}

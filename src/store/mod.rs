@@ -1,0 +1,253 @@
+//! What the gateway remembers between requests: in memory, or in Redis or Valkey for replicas.
+//!
+//! Everything is kept and bounded per tenant, so one tenant can neither see nor evict another's.
+
+mod memory;
+mod redis;
+mod tool_set;
+mod waiters;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::redis::RedisStore;
+pub use tool_set::{ToolCache, ToolSet, ToolSetError};
+pub use waiters::Waiters;
+
+use self::memory::MemoryStore;
+use crate::approval::{Approval, ApprovalStatus};
+use crate::audit::binding::Ledger;
+use crate::config::StoreSettings;
+use crate::json::heap_bytes;
+use crate::plan::Plan;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("the store cannot be reached: {0}")]
+    Unreachable(#[from] ::redis::RedisError),
+    #[error("the store holds something that this version cannot read: {0}")]
+    Unreadable(#[from] serde_json::Error),
+    #[error("a stored plan's tools no longer load: {0}")]
+    Tools(#[from] ToolSetError),
+    #[error("too many requests are changing the same thing at once")]
+    Contended,
+    #[error("store.{0}")]
+    Setting(String),
+}
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+/// An enum and not a trait object, because updates take generic closures.
+///
+/// Such a closure may run more than once, each time on a fresh copy, until its result can be stored atomically.
+pub struct Store {
+    backend: Backend,
+    pub waiters: Arc<Waiters>,
+}
+
+enum Backend {
+    Memory(MemoryStore),
+    Redis(Box<RedisStore>),
+}
+
+/// How much one tenant may keep of one kind. Past either figure, the oldest go.
+#[derive(Debug, Clone, Copy)]
+pub struct Bounds {
+    pub count: usize,
+    pub bytes: usize,
+}
+
+/// Where something is kept.
+#[derive(Debug, Clone, Copy)]
+pub struct Address<'a> {
+    pub tenant: &'a str,
+    pub id: &'a str,
+}
+
+/// A small value that is stored as JSON.
+pub trait Record: Serialize + DeserializeOwned + Default {
+    const KIND: &str;
+}
+
+/// The part of a plan's state that never changes.
+pub struct StoredPlan {
+    pub plan: Plan,
+    pub tools: Arc<ToolSet>,
+}
+
+pub enum Opened {
+    New,
+    /// The same request is already pending.
+    Existing(Box<Approval>),
+    /// Live approvals fill the tenant's bounds.
+    Full,
+}
+
+#[derive(Debug, Clone)]
+pub struct ApprovalQuery {
+    pub status: Option<ApprovalStatus>,
+    /// The id that the page starts after, in its own order.
+    pub after: Option<String>,
+    pub newest_first: bool,
+    pub limit: usize,
+}
+
+macro_rules! dispatch {
+    ($store:ident.$method:ident($($argument:expr),*)) => {
+        match &$store.backend {
+            Backend::Memory(memory) => Ok(memory.$method($($argument),*)),
+            Backend::Redis(redis) => Box::pin(redis.$method($($argument),*)).await,
+        }
+    };
+}
+
+impl Store {
+    /// Redis need not be up yet: every use of it fails until it is.
+    pub fn new(settings: &StoreSettings) -> Result<Self> {
+        let backend = match &settings.url {
+            Some(url) => Backend::Redis(Box::new(RedisStore::new(url, settings)?)),
+            None => Backend::Memory(MemoryStore::default()),
+        };
+        Ok(Self { backend, waiters: Arc::default() })
+    }
+
+    /// The store that replicas share, which also numbers and holds their events.
+    pub fn shared(&self) -> Option<&RedisStore> {
+        match &self.backend {
+            Backend::Memory(_) => None,
+            Backend::Redis(redis) => Some(redis),
+        }
+    }
+
+    /// Adds `amount` to a counter and returns it. The counter goes back to zero `window` after it was first used.
+    pub async fn count(&self, name: &str, amount: i64, window: Duration) -> Result<i64> {
+        dispatch!(self.count(name, amount, window))
+    }
+
+    pub async fn insert_plan(&self, tenant: &str, plan: Arc<StoredPlan>, ledger: Ledger, bounds: Bounds) -> Result<()> {
+        dispatch!(self.insert_plan(tenant, plan, ledger, bounds))
+    }
+
+    /// `None` also for a plan that has expired or was evicted.
+    pub async fn plan(&self, at: Address<'_>, tools: &ToolCache) -> Result<Option<Arc<StoredPlan>>> {
+        let found = match &self.backend {
+            Backend::Memory(memory) => memory.plan(at),
+            Backend::Redis(redis) => Box::pin(redis.plan(at, tools)).await?,
+        };
+        Ok(found.filter(|stored| Timestamp::now() < stored.plan.expires_at))
+    }
+
+    pub async fn update_ledger<T>(
+        &self,
+        at: Address<'_>,
+        bounds: Bounds,
+        change: impl FnMut(&mut Ledger) -> T,
+    ) -> Result<Option<T>> {
+        dispatch!(self.update_ledger(at, bounds, change))
+    }
+
+    pub async fn record<R: Record>(&self, at: Address<'_>) -> Result<Option<R>> {
+        let text: Result<Option<String>> = dispatch!(self.record(R::KIND, at));
+        Ok(text?.map(|text| serde_json::from_str(&text)).transpose()?)
+    }
+
+    /// Changes a record, which starts as its default, and keeps it for `ttl` from now.
+    pub async fn update_record<R: Record, T>(
+        &self,
+        at: Address<'_>,
+        ttl: Duration,
+        bounds: Bounds,
+        mut change: impl FnMut(&mut R) -> T,
+    ) -> Result<T> {
+        let rewrite = |text: Option<&str>| {
+            let mut record: R = text.map(serde_json::from_str).transpose()?.unwrap_or_default();
+            let outcome = change(&mut record);
+            Ok((serde_json::to_string(&record)?, outcome))
+        };
+        match &self.backend {
+            Backend::Memory(memory) => memory.update_record(R::KIND, at, ttl, bounds, rewrite),
+            Backend::Redis(redis) => Box::pin(redis.update_record(R::KIND, at, ttl, bounds, rewrite)).await,
+        }
+    }
+
+    /// Stores `approval` unless the same request is pending or `max_live` others are live.
+    pub async fn open_approval(
+        &self,
+        tenant: &str,
+        approval: &Approval,
+        max_live: usize,
+        bounds: Bounds,
+    ) -> Result<Opened> {
+        dispatch!(self.open_approval(tenant, approval, max_live, bounds))
+    }
+
+    pub async fn approval(&self, at: Address<'_>) -> Result<Option<Approval>> {
+        dispatch!(self.approval(at))
+    }
+
+    /// The newest approval for a request.
+    pub async fn latest_approval(&self, tenant: &str, params_hash: &str) -> Result<Option<Approval>> {
+        dispatch!(self.latest_approval(tenant, params_hash))
+    }
+
+    /// Returns the approval as it is afterwards. Only a change of status is stored, and it wakes those who wait.
+    pub async fn update_approval<T>(
+        &self,
+        at: Address<'_>,
+        change: impl FnMut(&mut Approval) -> T,
+    ) -> Result<Option<(Approval, T)>> {
+        let updated = dispatch!(self.update_approval(at, change));
+        self.waiters.wake(at.id);
+        updated
+    }
+
+    pub async fn approvals(&self, tenant: &str, query: &ApprovalQuery) -> Result<Vec<Approval>> {
+        dispatch!(self.approvals(tenant, query))
+    }
+
+    /// The tenant and id of some live approvals whose time is up; of all of them once it is called often enough.
+    pub async fn overdue_approvals(&self, now: Timestamp) -> Result<Vec<(String, String)>> {
+        dispatch!(self.overdue_approvals(now))
+    }
+
+    /// Over all tenants.
+    pub async fn pending_approvals(&self) -> Result<usize> {
+        dispatch!(self.pending_approvals())
+    }
+
+    /// Frees what has expired. Redis does this by itself.
+    pub fn sweep(&self) {
+        if let Backend::Memory(memory) = &self.backend {
+            memory.sweep();
+        }
+    }
+}
+
+impl StoredPlan {
+    /// An estimate of the plan's memory, without its tools.
+    fn bytes(&self) -> usize {
+        const PER_PLAN: usize = 1536;
+        const PER_NODE: usize = 1280;
+        const PER_LIST_ITEM: usize = 96;
+        let node_bytes = |node: &crate::plan::Node| {
+            let evidence: usize = node.evidence.values().map(|evidence| evidence.text.len()).sum();
+            let dependencies: usize = node.dependencies.iter().map(|id| PER_LIST_ITEM + id.len()).sum();
+            PER_NODE + heap_bytes(&node.parameters) + evidence + dependencies
+        };
+        let plan = &self.plan;
+        // The request that is read from the prompt repeats parts of it.
+        PER_PLAN
+            + 2 * plan.raw_prompt.len()
+            + PER_LIST_ITEM * (plan.missing.len() + plan.findings.len())
+            + plan.nodes.iter().map(node_bytes).sum::<usize>()
+    }
+}
+
+/// The time left until `deadline`.
+fn time_until(deadline: Timestamp) -> Duration {
+    Timestamp::now().duration_until(deadline).try_into().unwrap_or_default()
+}

@@ -1,0 +1,64 @@
+//! Tool definitions, parsed and indexed once however many requests send them.
+
+use std::sync::Arc;
+
+use moka::sync::Cache;
+use serde_json::Value;
+
+use crate::compiler::Toolbox;
+use crate::config::MEBIBYTE;
+use crate::json::heap_bytes;
+use crate::tool::{Catalogue, CatalogueError, ToolOverrides};
+
+const CACHE_BYTES: u64 = 32 * MEBIBYTE as u64;
+
+/// The schemas, their validators and the compiler's index each take about as much as the parsed definitions.
+const COPIES: usize = 3;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ToolSetError {
+    #[error("tools: expected a list of tool definitions: {0}")]
+    NoList(#[from] serde_json::Error),
+    #[error("tools: {count} are more than the limit of {limit}")]
+    TooMany { count: usize, limit: usize },
+    #[error(transparent)]
+    Definition(#[from] CatalogueError),
+}
+
+pub struct ToolSet {
+    pub toolbox: Toolbox,
+    /// The definitions as they were sent, from which another replica builds the same set.
+    pub(super) source: Arc<str>,
+    pub(super) bytes: usize,
+}
+
+pub struct ToolCache {
+    overrides: ToolOverrides,
+    max_tools: usize,
+    sets: Cache<Arc<str>, Arc<ToolSet>>,
+}
+
+impl ToolCache {
+    pub fn new(overrides: ToolOverrides, max_tools: usize) -> Self {
+        let weigh = |_: &Arc<str>, set: &Arc<ToolSet>| set.bytes.try_into().unwrap_or(u32::MAX);
+        Self { overrides, max_tools, sets: Cache::builder().weigher(weigh).max_capacity(CACHE_BYTES).build() }
+    }
+
+    /// The set for `source`, which is the JSON text of a list of definitions.
+    pub fn load(&self, source: &str) -> Result<Arc<ToolSet>, ToolSetError> {
+        if let Some(set) = self.sets.get(source) {
+            return Ok(set);
+        }
+        let definitions: Vec<Value> = serde_json::from_str(source)?;
+        if definitions.len() > self.max_tools {
+            return Err(ToolSetError::TooMany { count: definitions.len(), limit: self.max_tools });
+        }
+        let set = Arc::new(ToolSet {
+            toolbox: Toolbox::new(Catalogue::parse(&definitions, &self.overrides)?),
+            source: source.into(),
+            bytes: source.len() + COPIES * definitions.iter().map(heap_bytes).sum::<usize>(),
+        });
+        self.sets.insert(set.source.clone(), set.clone());
+        Ok(set)
+    }
+}
