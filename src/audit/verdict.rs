@@ -56,3 +56,17 @@ pub enum Layer {
     Plan,
     Approval,
 }
+
+impl Layer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Seal => "seal",
+            Self::Limits => "limits",
+            Self::Core => "core",
+            Self::Conscience => "conscience",
+            Self::Operator => "operator",
+            Self::Plan => "plan",
+            Self::Approval => "approval",
+        }
+    }
+}

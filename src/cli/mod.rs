@@ -1,0 +1,81 @@
+//! The command line.
+
+mod check;
+mod demo;
+mod keygen;
+mod logging;
+mod serve;
+mod train;
+mod verify;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::config::{Config, ConfigError};
+
+/// A gateway between an AI agent and its tools. With no command, it serves.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    config: ConfigFile,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gateway. SIGHUP loads the config again; SIGTERM stops it
+    Serve(ConfigFile),
+    /// Validate a config and, given an action, judge it by the rules. Exits 0 only if it is valid and allowed
+    Check(check::Options),
+    /// Run attacks and ordinary actions through the rules, and show each decision
+    Demo,
+    /// Check a plan's hashes, stages and signature, offline. Exits 0 or 1
+    Verify(verify::PlanOptions),
+    /// Check the journal's chain and signatures, and name the first record that is wrong. Exits 0 or 1
+    VerifyLog(verify::LogOptions),
+    /// Make an API key, a webhook secret or a signing key
+    Keygen(keygen::Options),
+    /// Rebuild a model's weights from rows of JSON lines
+    Train(train::Options),
+}
+
+#[derive(Args)]
+struct ConfigFile {
+    /// The TOML settings; left out, the defaults
+    #[arg(long = "config", short, value_name = "FILE", env = "INTENTGATE_CONFIG")]
+    path: Option<PathBuf>,
+}
+
+impl ConfigFile {
+    fn load(&self) -> Result<Config, ConfigError> {
+        Config::load(self.path.as_deref())
+    }
+}
+
+/// Runs the command that the process was started with.
+pub fn run() -> ExitCode {
+    // An error means that a provider is installed already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let cli = Cli::parse();
+    let outcome = match cli.command.unwrap_or(Command::Serve(cli.config)) {
+        Command::Serve(config) => serve::run(&config),
+        Command::Check(options) => check::run(options),
+        Command::Demo => demo::run(),
+        Command::Verify(options) => verify::plan(&options),
+        Command::VerifyLog(options) => verify::log(&options),
+        Command::Keygen(options) => keygen::run(options),
+        Command::Train(options) => train::run(&options),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn exit_code(success: bool) -> ExitCode {
+    if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

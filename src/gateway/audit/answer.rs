@@ -1,0 +1,76 @@
+//! Turns what the layers found into an event and a decision.
+
+use serde::Serialize;
+
+use super::{Audit, Finding};
+use crate::audit::{Layer, mask, summarise};
+use crate::events::EventType;
+use crate::gateway::{Decision, Outcome, Result};
+
+impl Audit<'_> {
+    /// Puts the finding in the journal, and makes it the answer.
+    pub(super) async fn answer(&self, finding: Finding) -> Result<Decision> {
+        let would_decide = self.monitors().then_some(finding.outcome);
+        let decision = Decision {
+            decision: if self.monitors() { Outcome::Allow } else { finding.outcome },
+            layer: finding.reason.layer,
+            rule: finding.reason.rule,
+            reason: finding.reason.text,
+            audit_id: self.audit_id.to_owned(),
+            policy_digest: self.sealed.digest.clone(),
+            node_id: finding.node_id,
+            approval: finding.ticket,
+            would_decide,
+        };
+        let kind = match decision.decision {
+            Outcome::Allow => EventType::ActionAllowed,
+            Outcome::Deny => EventType::ActionDenied,
+            Outcome::ApprovalRequired if finding.asks_anew => EventType::ApprovalRequested,
+            Outcome::ApprovalRequired => EventType::ActionWaiting,
+        };
+        let data = ActionData {
+            audit_id: self.audit_id,
+            key: &self.caller.name,
+            action: &mask(&self.request.action),
+            payload_summary: &summarise(&self.request.payload),
+            decision: decision.decision,
+            would_decide,
+            layer: decision.layer,
+            rule: &decision.rule,
+            reason: (decision.judged() != Outcome::Allow).then(|| format!("{:.2000}", mask(&decision.reason))),
+            plan_id: self.request.plan_id.as_deref(),
+            node_id: decision.node_id.as_deref(),
+            approval_id: decision
+                .approval
+                .as_ref()
+                .map(|ticket| &ticket.id)
+                .or(self.request.approval_id.as_ref())
+                .map(String::as_str),
+            policy_digest: &decision.policy_digest,
+        };
+        self.gateway.record(kind, &self.caller.tenant, &data).await?;
+        Ok(decision)
+    }
+}
+
+#[derive(Serialize)]
+struct ActionData<'a> {
+    audit_id: &'a str,
+    key: &'a str,
+    action: &'a str,
+    payload_summary: &'a str,
+    decision: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    would_decide: Option<Outcome>,
+    layer: Layer,
+    rule: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    node_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval_id: Option<&'a str>,
+    policy_digest: &'a str,
+}

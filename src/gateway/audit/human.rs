@@ -1,0 +1,79 @@
+//! The approval layer: asks a human, and redeems what a human approved.
+
+use super::{Audit, Finding};
+use crate::approval::{Approval, ApprovalStatus, Unusable};
+use crate::audit::Verdict;
+use crate::gateway::decision::{Ticket, reasons};
+use crate::gateway::{Outcome, Result, fresh};
+use crate::store::Address;
+
+impl Audit<'_> {
+    /// Judges a call that brings no approval, and opens one if a human is needed.
+    pub(super) async fn ask(&self, rules: &Verdict) -> Result<Finding> {
+        let mut finding = self.bind(rules, false).await?;
+        if finding.outcome == Outcome::ApprovalRequired && !self.monitors() {
+            let approval = self.approval(&mut finding)?;
+            let id = approval.id.clone();
+            let opened = Box::pin(self.gateway.open_approval(self.sealed, &self.caller.tenant, approval)).await?;
+            finding.asks_anew = opened.id == id;
+            finding.ticket = Some(Ticket { id: opened.id, expires_at: opened.expires_at });
+        }
+        Ok(finding)
+    }
+
+    pub(super) async fn redeem(&self, id: &str, rules: &Verdict) -> Result<Finding> {
+        let (at, params_hash) = (Address { tenant: &self.caller.tenant, id }, self.params_hash());
+        let unusable = |cause| Finding::new((Outcome::Deny, reasons::unusable(cause)));
+        let Some(approval) = self.gateway.store.approval(at).await? else { return Ok(unusable(Unusable::Unknown)) };
+        let covered = approval.covers(&params_hash, fresh::now());
+        if let Err(cause) = covered
+            && cause != Unusable::Pending
+        {
+            return Ok(Finding {
+                node_id: approval.node_id.filter(|_| cause != Unusable::Mismatch),
+                ..unusable(cause)
+            });
+        }
+        // An approval never lifts a deny, and a call that is denied must not use it up.
+        if let Some(refusal) = self.plan_refusal().await? {
+            return Ok(refusal);
+        }
+        if covered.is_err() {
+            let waiting = Finding::new((Outcome::ApprovalRequired, reasons::unusable(Unusable::Pending)));
+            let ticket = Some(Ticket { id: approval.id, expires_at: approval.expires_at });
+            return Ok(Finding { ticket, node_id: approval.node_id, ..waiting });
+        }
+        if let Err(cause) = self.gateway.consume_approval(at, &params_hash, self.audit_id).await? {
+            return Ok(unusable(cause));
+        }
+        let finding = self.bind(rules, true).await?;
+        let reason = reasons::approved(approval.decided_by.as_deref().unwrap_or_default());
+        Ok(if finding.outcome == Outcome::Allow { Finding { reason, ..finding } } else { finding })
+    }
+
+    fn approval(&self, finding: &mut Finding) -> Result<Approval> {
+        let now = fresh::now();
+        Ok(Approval {
+            id: fresh::ordered_id("apr"),
+            status: ApprovalStatus::Pending,
+            action: self.request.action.clone(),
+            payload: serde_json::value::to_raw_value(&self.request.payload)?,
+            params_hash: self.params_hash(),
+            rule: finding.reason.rule.to_string(),
+            reason: finding.reason.text.to_string(),
+            evidence: std::mem::take(&mut finding.evidence),
+            requested_by: self.caller.name.clone(),
+            plan_id: self.request.plan_id.clone(),
+            node_id: finding.node_id.clone(),
+            created_at: now,
+            expires_at: fresh::expiry(now, self.sealed.settings.approvals.ttl_seconds),
+            decided_by: None,
+            decided_at: None,
+            comment: None,
+        })
+    }
+
+    fn params_hash(&self) -> String {
+        Approval::params_hash(self.call.action, self.call.payload, self.request.plan_id.as_deref(), &self.caller.name)
+    }
+}

@@ -1,0 +1,188 @@
+//! Takes one call through every layer, records the decision, and only then gives it.
+
+mod answer;
+mod human;
+mod plan;
+
+use std::time::Instant;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::decision::{Ticket, reasons};
+use super::{Caller, Decision, Error, Gateway, Outcome, Result, Sealed, fresh};
+use crate::audit::binding::ArgumentOrigin;
+use crate::audit::{Call, Mode, OnTamper, Reason, Verdict};
+use crate::events::{EVERY_TENANT, EventType};
+use crate::plan::Plan;
+use crate::store::Address;
+use crate::tool::{ActionName, Tool};
+
+const MAX_NAME_BYTES: usize = 256;
+
+#[derive(Debug, Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AuditRequest {
+    /// The tool's name. Letter case and the separators `_ - .` and space do not matter.
+    #[schema(min_length = 1, max_length = 256)]
+    pub action: String,
+    /// The arguments: a string or any JSON value.
+    pub payload: Value,
+    /// The plan to judge the call against.
+    #[schema(min_length = 1, max_length = 256)]
+    pub plan_id: Option<String>,
+    /// An approval to redeem.
+    #[schema(min_length = 1, max_length = 256)]
+    pub approval_id: Option<String>,
+}
+
+/// One call on its way through the layers.
+struct Audit<'a> {
+    gateway: &'a Gateway,
+    sealed: &'a Sealed,
+    caller: &'a Caller,
+    request: &'a AuditRequest,
+    call: Call<'a>,
+    plan: Option<&'a Plan>,
+    audit_id: &'a str,
+}
+
+/// What the layers made of a call.
+struct Finding {
+    outcome: Outcome,
+    reason: Reason,
+    node_id: Option<String>,
+    evidence: Vec<ArgumentOrigin>,
+    ticket: Option<Ticket>,
+    /// Whether the ticket was opened for this call.
+    asks_anew: bool,
+}
+
+impl Gateway {
+    pub async fn audit(&self, caller: &Caller, request: &AuditRequest) -> Result<Decision> {
+        let (started, sealed) = (Instant::now(), self.sealed());
+        request.validate()?;
+        self.journal.ready()?;
+        let stored = match &request.plan_id {
+            Some(id) => self.store.plan(Address { tenant: &caller.tenant, id }, &sealed.tools).await?,
+            None => None,
+        };
+        let (action, catalogue, audit_id) =
+            (ActionName::new(&request.action), self.catalogue(&sealed), fresh::id("aud"));
+        let tool = (stored.iter().map(|stored| &stored.tools).chain([&catalogue]))
+            .find_map(|tools| tools.toolbox.catalogue().get(&request.action));
+        let audit = Audit {
+            gateway: self,
+            sealed: &sealed,
+            caller,
+            request,
+            call: sealed.call(request, &action, tool, &caller.name, &caller.tenant),
+            plan: stored.as_ref().map(|stored| &stored.plan),
+            audit_id: &audit_id,
+        };
+        let decision = audit.answer(audit.judge().await?).await?;
+        self.metrics.observe(&decision, started.elapsed());
+        Ok(decision)
+    }
+}
+
+impl AuditRequest {
+    fn validate(&self) -> Result<()> {
+        let names = [
+            ("action", Some(&self.action)),
+            ("plan_id", self.plan_id.as_ref()),
+            ("approval_id", self.approval_id.as_ref()),
+        ];
+        names
+            .into_iter()
+            .try_for_each(|(field, name)| name.map_or(Ok(()), |name| Error::check_text(field, name, MAX_NAME_BYTES)))
+    }
+}
+
+impl Sealed {
+    /// What the rules alone say to a call: no plan, no limits, no state, and nothing recorded.
+    pub fn check(&self, request: &AuditRequest, key: &str, tenant: &str) -> Result<(Outcome, Reason)> {
+        request.validate()?;
+        let (action, tool) =
+            (ActionName::new(&request.action), self.catalogue.toolbox.catalogue().get(&request.action));
+        let verdict = self.policy.judge(&self.call(request, &action, tool, key, tenant));
+        Ok(self.conclude(verdict, reasons::allowed(false, false)))
+    }
+
+    fn call<'a>(
+        &'a self,
+        request: &'a AuditRequest,
+        action: &'a ActionName,
+        tool: Option<&'a Tool>,
+        key: &'a str,
+        tenant: &'a str,
+    ) -> Call<'a> {
+        let overrides = self.settings.policy.tools.get(action);
+        Call { spelling: &request.action, action, payload: &request.payload, tool, overrides, key, tenant }
+    }
+
+    fn conclude(&self, verdict: Verdict, if_allowed: Reason) -> (Outcome, Reason) {
+        match verdict {
+            Verdict::Allow => (Outcome::Allow, if_allowed),
+            Verdict::Deny(reason) => (Outcome::Deny, reason),
+            Verdict::NeedsHuman(reason) if self.settings.approvals.enabled => (Outcome::ApprovalRequired, reason),
+            Verdict::NeedsHuman(reason) => (
+                Outcome::Deny,
+                Reason { text: format!("{} Approvals are off, so it is denied.", reason.text).into(), ..reason },
+            ),
+        }
+    }
+}
+
+impl Audit<'_> {
+    async fn judge(&self) -> Result<Finding> {
+        if self.is_tampered().await? {
+            return self.refuse(reasons::tampered()).await;
+        }
+        let reservation = match self.gateway.reserve_action(self.caller, &self.sealed.settings.limits).await? {
+            Ok(reservation) => reservation,
+            Err(reason) => return self.refuse(reason).await,
+        };
+        let rules = self.sealed.policy.judge(&self.call);
+        let finding = match &self.request.approval_id {
+            Some(id) if !matches!(rules, Verdict::Deny(_)) && !self.monitors() => {
+                Box::pin(self.redeem(id, &rules)).await
+            }
+            _ => self.ask(&rules).await,
+        };
+        if !finding.as_ref().is_ok_and(|finding| finding.outcome == Outcome::Allow) {
+            self.gateway.release(reservation).await?;
+        }
+        finding
+    }
+
+    /// Whether the seal is broken and that denies.
+    async fn is_tampered(&self) -> Result<bool> {
+        let Some(breach) = self.sealed.seal.breach() else { return Ok(false) };
+        if breach.is_new {
+            tracing::error!(file = %breach.path.display(), "the config changed after it was sealed; SIGHUP loads it");
+            let data = json!({"file": breach.path.to_string_lossy(), "policy_digest": self.sealed.digest});
+            Box::pin(self.gateway.record(EventType::PolicyTampered, EVERY_TENANT, &data)).await?;
+        }
+        Ok(self.sealed.settings.policy.on_tamper == OnTamper::Deny)
+    }
+
+    /// A refusal that says nothing about the call itself, so its node stays as it is.
+    async fn refuse(&self, reason: Reason) -> Result<Finding> {
+        if self.monitors() {
+            return Box::pin(self.bind(&Verdict::Deny(reason), false)).await;
+        }
+        Ok(Finding::new((Outcome::Deny, reason)))
+    }
+
+    fn monitors(&self) -> bool {
+        self.sealed.settings.policy.mode == Mode::Monitor
+    }
+}
+
+impl Finding {
+    fn new((outcome, reason): (Outcome, Reason)) -> Self {
+        Self { outcome, reason, node_id: None, evidence: Vec::new(), ticket: None, asks_anew: false }
+    }
+}

@@ -1,0 +1,60 @@
+//! Guards a customer's conversation, one message at a time.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use utoipa::ToSchema;
+
+use super::{Caller, Error, Gateway, Result};
+use crate::audit::mask;
+use crate::conversation::{Conversation, Notice, Turn};
+use crate::events::EventType;
+use crate::store::{Address, Bounds, Record};
+
+const MAX_ID_BYTES: usize = 256;
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Message {
+    pub text: String,
+    #[schema(min_length = 1, max_length = 256)]
+    pub customer_id: String,
+}
+
+impl Record for Conversation {
+    const KIND: &str = "conversation";
+}
+
+impl Gateway {
+    pub async fn converse(&self, caller: &Caller, id: &str, message: &Message) -> Result<Turn> {
+        Error::check_text("id", id, MAX_ID_BYTES)?;
+        Error::check_text("customer_id", &message.customer_id, MAX_ID_BYTES)?;
+        self.journal.ready()?;
+        let sealed = self.sealed();
+        let (guard, settings) = (&sealed.guard, &sealed.settings.conversations);
+        let reading = guard.read(&message.text, &sealed.settings.screening);
+        // A conversation bounds its own size, so their number bounds the bytes.
+        let (ttl, bounds) =
+            (Duration::from_secs(settings.ttl_seconds), Bounds { count: settings.max_per_tenant, bytes: usize::MAX });
+        let at = Address { tenant: &caller.tenant, id };
+        let turn =
+            self.store.update_record(at, ttl, bounds, |conversation| guard.advance(conversation, &reading)).await?;
+
+        let customer_id = &message.customer_id;
+        let (kind, data) = match &turn.notice {
+            None => return Ok(turn),
+            Some(Notice::Handoff) => {
+                (EventType::ConversationHandoff, json!({"conversation_id": id, "customer_id": customer_id}))
+            }
+            Some(Notice::Ended { reason, messages }) => {
+                let messages: Vec<_> = messages.iter().map(|text| mask(text)).collect();
+                let data =
+                    json!({"conversation_id": id, "customer_id": customer_id, "reason": reason, "messages": messages});
+                (EventType::ConversationEnded, data)
+            }
+        };
+        self.record(kind, &caller.tenant, &data).await?;
+        Ok(turn)
+    }
+}

@@ -1,0 +1,177 @@
+//! Starting, reloading and stopping, and the work that runs in between.
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::io::ErrorKind;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+use serde_json::json;
+use tokio::time::sleep;
+
+use super::keys::{NewKey, supply_keys};
+use super::{Gateway, Sealed, Shared, signing};
+use crate::config::{Config, ConfigError};
+use crate::events::journal::{Journal, JournalError};
+use crate::events::webhook::Courier;
+use crate::events::{EVERY_TENANT, EventType};
+use crate::store::{Store, StoreError};
+
+const SWEEP_EVERY: Duration = Duration::from_millis(250);
+/// For `sync_ms = 0`, where writes sync themselves and only checkpoints need a timer.
+const CHECKPOINT_EVERY: Duration = Duration::from_secs(1);
+
+/// The tables that only a restart applies.
+const FIXED_TABLES: [&str; 5] = ["server", "journal", "store", "signing", "mcp"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Journal(#[from] JournalError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("{0}")]
+    File(String),
+}
+
+impl StartError {
+    pub(super) fn file(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self::File(format!("{}: {cause}", path.display()))
+    }
+}
+
+impl Gateway {
+    pub async fn start(mut config: Config, show_keys: impl FnOnce(&[NewKey])) -> Result<Self, StartError> {
+        let lock = lock_data_dir(&config.settings.server.data_dir)?;
+        supply_keys(&mut config.settings, show_keys)?;
+        let sealed = Sealed::new(config)?;
+        let settings = &sealed.settings;
+        let key_file = settings.signing_key_file();
+        if !key_file.exists()
+            && let Err(cause) = signing::create(&key_file)
+            && cause.kind() != ErrorKind::AlreadyExists
+        {
+            return Err(StartError::file(&key_file, cause));
+        }
+        let (signer, jwks) = signing::load(settings)?;
+        let gateway = Self(Arc::new(Shared {
+            journal: Arc::new(Journal::open(&settings.journal_folder(), &settings.journal, signer.clone(), &jwks)?),
+            store: Store::new(&settings.store)?,
+            sealed: ArcSwap::from_pointee(sealed),
+            signer,
+            jwks,
+            metrics: Default::default(),
+            couriers: Default::default(),
+            stopping: Default::default(),
+            _lock: lock,
+        }));
+        gateway.start_couriers().await?;
+        gateway.announce_policy().await;
+        tokio::spawn(gateway.clone().keep_syncing());
+        tokio::spawn(gateway.clone().keep_sweeping());
+        tokio::spawn(gateway.clone().keep_listening());
+        Ok(gateway)
+    }
+
+    /// Loads and seals the file again. A broken one changes nothing.
+    pub async fn reload(&self, file: Option<&Path>, show_keys: impl FnOnce(&[NewKey])) -> Result<(), StartError> {
+        let (mut config, old) = (Config::load(file)?, self.sealed());
+        for table in
+            FIXED_TABLES.into_iter().filter(|table| config.deployment.get(*table) != old.deployment.get(*table))
+        {
+            tracing::warn!("changes to [{table}] take effect at the next start");
+        }
+        config.deployment = old.deployment.clone();
+        config.settings.keep_deployment(&old.settings);
+        supply_keys(&mut config.settings, show_keys)?;
+        self.sealed.store(Arc::new(Sealed::new(config)?));
+        let restarted = self.start_couriers().await;
+        self.announce_policy().await;
+        restarted
+    }
+
+    /// Call this once no request is open. Webhooks go on from their cursors at the next start.
+    pub async fn stop(&self) -> Result<(), JournalError> {
+        self.couriers.lock().await.shutdown().await;
+        self.sync_journal().await
+    }
+
+    async fn start_couriers(&self) -> Result<(), StartError> {
+        let (sealed, mut running) = (self.sealed(), self.couriers.lock().await);
+        running.shutdown().await;
+        let folder = sealed.settings.server.data_dir.join("webhooks");
+        let mut watched = Vec::new();
+        for endpoint in &sealed.endpoints {
+            let courier = Courier::new(endpoint.clone(), self.journal.clone(), &folder);
+            let courier = courier.map_err(|cause| StartError::file(&folder, cause))?;
+            watched.push((endpoint.name.clone(), courier.progress()));
+            running.spawn(courier.run());
+        }
+        self.metrics.watch_webhooks(watched);
+        Ok(())
+    }
+
+    /// Redis may come up after the gateway, so a failure is tried again and does not stop the start.
+    async fn announce_policy(&self) {
+        let (gateway, data) = (self.clone(), json!({"policy_digest": self.sealed().digest}));
+        tracing::info!(policy_digest = self.sealed().digest, "policy sealed");
+        if let Err(error) = self.record(EventType::PolicyLoaded, EVERY_TENANT, &data).await {
+            tracing::warn!(%error, "not ready yet");
+            tokio::spawn(async move {
+                while gateway.record(EventType::PolicyLoaded, EVERY_TENANT, &data).await.is_err() {
+                    sleep(SWEEP_EVERY).await;
+                }
+            });
+        }
+    }
+
+    async fn keep_syncing(self) {
+        let period = match self.sealed().settings.journal.sync_ms {
+            0 => CHECKPOINT_EVERY,
+            milliseconds => Duration::from_millis(milliseconds.into()),
+        };
+        loop {
+            // The journal logs its own failures, and refuses decisions while they last.
+            let _ = self.sync_journal().await;
+            sleep(period).await;
+        }
+    }
+
+    async fn sync_journal(&self) -> Result<(), JournalError> {
+        let journal = self.journal.clone();
+        tokio::task::spawn_blocking(move || journal.sync()).await.map_err(std::io::Error::other)?
+    }
+
+    async fn keep_sweeping(self) {
+        loop {
+            sleep(SWEEP_EVERY).await;
+            self.store.sweep();
+            if let Err(error) = self.expire_approvals().await {
+                tracing::debug!(%error, "approvals will be expired later");
+            }
+        }
+    }
+
+    async fn keep_listening(self) {
+        if let Some(shared) = self.store.shared() {
+            shared.relay_changes(&self.store.waiters).await;
+        }
+    }
+}
+
+fn lock_data_dir(folder: &Path) -> Result<File, StartError> {
+    let failed = |cause| StartError::file(folder, cause);
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(failed)?;
+    let lock = File::create(folder.join("lock")).map_err(failed)?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::Error(cause)) => Err(failed(cause)),
+        Err(TryLockError::WouldBlock) => {
+            Err(StartError::file(folder, "another intentgate is using this data_dir; each process needs its own"))
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Limits per key. They are counters in the store, so replicas share them.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{Caller, Error, Gateway, Result};
+use crate::audit::{Layer, Reason};
+use crate::config::LimitSettings;
+
+const DAY_SECONDS: i64 = 86_400;
+
+/// One action of a key's daily budget, held while the call is judged so that racing calls cannot overspend.
+pub(super) struct Reservation {
+    counter: Option<String>,
+}
+
+impl Gateway {
+    /// Counts a request against the key's rate.
+    pub async fn admit_request(&self, caller: &Caller) -> Result<()> {
+        let limit = self.sealed.load().settings.limits.requests_per_second;
+        if limit == 0 || self.store.count(&caller.rate_counter, 1, Duration::from_secs(1)).await? <= limit.into() {
+            return Ok(());
+        }
+        let detail = format!("this key is past limits.requests_per_second, which is {limit}");
+        Err(Error::TooMany { detail, retry_after_seconds: 1 })
+    }
+
+    /// Counts an audited action, or gives the limit that it breaks.
+    pub(super) async fn reserve_action(
+        &self,
+        caller: &Caller,
+        limits: &LimitSettings,
+    ) -> Result<std::result::Result<Reservation, Reason>> {
+        let Caller { tenant, name, .. } = caller;
+        let interval = Duration::from_millis(limits.min_interval_ms.into());
+        if !interval.is_zero() && self.store.count(&format!("interval:{tenant}:{name}"), 1, interval).await? > 1 {
+            let text = format!(
+                "This key's actions must be at least {} ms apart. Wait, then try again.",
+                limits.min_interval_ms
+            );
+            return Ok(Err(Reason::new(Layer::Limits, "min_interval", text)));
+        }
+        if limits.actions_per_day == 0 {
+            return Ok(Ok(Reservation { counter: None }));
+        }
+        let reservation = Reservation {
+            counter: Some(format!("day:{tenant}:{name}:{}", Timestamp::now().as_second() / DAY_SECONDS)),
+        };
+        if self.spend(&reservation, 1).await? <= limits.actions_per_day.into() {
+            return Ok(Ok(reservation));
+        }
+        self.release(reservation).await?;
+        let text = format!(
+            "This key has used its {} actions for today. The budget renews at 00:00 UTC.",
+            limits.actions_per_day
+        );
+        Ok(Err(Reason::new(Layer::Limits, "daily_budget", text)))
+    }
+
+    /// Gives back what a call that was not allowed had held.
+    pub(super) async fn release(&self, reservation: Reservation) -> Result<()> {
+        self.spend(&reservation, -1).await.map(drop)
+    }
+
+    async fn spend(&self, reservation: &Reservation, amount: i64) -> Result<i64> {
+        let Some(counter) = &reservation.counter else { return Ok(0) };
+        Ok(self.store.count(counter, amount, Duration::from_secs(DAY_SECONDS.unsigned_abs())).await?)
+    }
+}

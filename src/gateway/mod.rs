@@ -1,0 +1,85 @@
+//! The use cases. They join the core to the store and the journal; `http`, `mcp` and `cli` all call them.
+
+mod approvals;
+mod audit;
+mod catalogue;
+mod compile;
+mod conversations;
+mod decision;
+mod error;
+mod events;
+mod fresh;
+mod keys;
+mod lifecycle;
+mod limits;
+mod metrics;
+mod plans;
+mod seal;
+mod sealed;
+pub mod signing;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use tokio_util::sync::CancellationToken;
+
+pub use approvals::{ApprovalPage, ApprovalRuling};
+pub use audit::AuditRequest;
+pub use compile::{CompileRequest, VerifyRequest};
+pub use conversations::Message;
+pub use decision::{Decision, Outcome};
+pub use error::Error;
+pub use fresh::id;
+pub use keys::{Caller, NewKey};
+pub use plans::{OutputReport, PlanProgress};
+pub use sealed::Sealed;
+
+use crate::events::journal::Journal;
+use crate::plan::{Jwks, Signer};
+use crate::store::Store;
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// A cheap handle to the running gateway.
+#[derive(Clone)]
+pub struct Gateway(Arc<Shared>);
+
+pub struct Shared {
+    /// Replaced whole by SIGHUP, and by nothing else.
+    sealed: ArcSwap<Sealed>,
+    store: Store,
+    journal: Arc<Journal>,
+    signer: Signer,
+    pub jwks: Jwks,
+    metrics: metrics::Metrics,
+    couriers: tokio::sync::Mutex<tokio::task::JoinSet<()>>,
+    /// Cancelled when the gateway begins to stop, which ends every wait.
+    pub stopping: CancellationToken,
+    /// Keeps other processes out of the data directory while it is open.
+    _lock: std::fs::File,
+}
+
+impl Deref for Gateway {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Gateway {
+    /// The rules and settings in force. Take them once per request, so that a reload cannot split a decision.
+    pub fn sealed(&self) -> Arc<Sealed> {
+        self.sealed.load_full()
+    }
+
+    /// Whether a decision could be made and recorded now.
+    pub async fn ready(&self) -> Result<()> {
+        self.journal.ready()?;
+        if let Some(shared) = self.store.shared() {
+            shared.ping().await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! Everything that a config decides, built once into a value that no route can change.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::keys::{Keyring, keyring};
+use super::seal::Seal;
+use crate::audit::Policy;
+use crate::config::{Config, ConfigError, MEBIBYTE, Settings};
+use crate::conversation::Guard;
+use crate::events::webhook::Endpoint;
+use crate::store::{Bounds, RedisStore, ToolCache, ToolSet};
+use crate::tool::Catalogue;
+
+pub struct Sealed {
+    pub settings: Settings,
+    pub digest: String,
+    pub(super) policy: Policy,
+    pub(super) guard: Guard,
+    pub(super) keyring: Keyring,
+    pub(super) tools: ToolCache,
+    pub(super) catalogue: Arc<ToolSet>,
+    pub(super) endpoints: Vec<Endpoint>,
+    pub(super) seal: Seal,
+    pub(super) deployment: Map<String, Value>,
+}
+
+impl Sealed {
+    /// Checks all that a config says, and writes nothing.
+    pub fn new(config: Config) -> Result<Self, ConfigError> {
+        let Config { settings, sources, catalogue, policy_digest, deployment } = config;
+        let invalid = |table: &str, cause: &dyn std::fmt::Display| ConfigError::Invalid(format!("{table}{cause}"));
+        let own_files: Vec<PathBuf> = (sources.iter().map(|source| source.path.clone()))
+            .chain(std::env::current_exe())
+            .chain([settings.server.data_dir.clone(), settings.signing_key_file()])
+            .chain(settings.signing.previous_key_files.iter().cloned())
+            .collect();
+        let tools = ToolCache::new(settings.policy.tools.clone(), settings.limits.tools.get());
+        let catalogue = tools.load(catalogue.as_deref().unwrap_or(Catalogue::BUILT_IN));
+        if let Some(url) = &settings.store.url {
+            RedisStore::client(url, &settings.store).map_err(|cause| invalid("", &cause))?;
+        }
+        Ok(Self {
+            digest: policy_digest,
+            policy: Policy::new(&settings.policy, &settings.approvals.actions, &own_files)
+                .map_err(|cause| invalid("", &cause))?,
+            guard: Guard::new(&settings.conversations).map_err(|cause| invalid("conversations.", &cause))?,
+            keyring: keyring(&settings),
+            catalogue: catalogue.map_err(|cause| invalid("catalogue.file: ", &cause))?,
+            tools,
+            endpoints: Endpoint::all(&settings).map_err(ConfigError::Invalid)?,
+            seal: Seal::new(sources),
+            deployment,
+            settings,
+        })
+    }
+
+    pub(super) fn plan_bounds(&self) -> Bounds {
+        let plans = &self.settings.plans;
+        Bounds { count: plans.max_per_tenant.get(), bytes: plans.max_mb_per_tenant.get().saturating_mul(MEBIBYTE) }
+    }
+
+    pub(super) fn approval_bounds(&self) -> Bounds {
+        let approvals = &self.settings.approvals;
+        Bounds {
+            count: approvals.max_per_tenant.get(),
+            bytes: approvals.max_mb_per_tenant.get().saturating_mul(MEBIBYTE),
+        }
+    }
+}

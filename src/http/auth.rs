@@ -1,0 +1,48 @@
+//! Extractors that let only some roles reach a handler.
+
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+
+use super::problem::Problem;
+use crate::config::Role;
+use crate::gateway::{Caller, Gateway};
+
+macro_rules! role_extractors {
+    ($($name:ident: $($role:ident)|+;)*) => {$(
+        pub struct $name(pub Arc<Caller>);
+
+        impl FromRequestParts<Gateway> for $name {
+            type Rejection = Problem;
+
+            async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, Problem> {
+                authorise(parts, gateway, &[$(Role::$role),+]).await.map(Self)
+            }
+        }
+    )*};
+}
+
+role_extractors! {
+    Agent: Agent;
+    Approver: Approver | Admin;
+    Admin: Admin;
+    AnyRole: Agent | Approver | Admin;
+}
+
+/// `front` has identified the caller.
+async fn authorise(parts: &Parts, gateway: &Gateway, roles: &[Role]) -> Result<Arc<Caller>, Problem> {
+    let caller = parts.extensions.get::<Arc<Caller>>().ok_or_else(Problem::unauthorized)?;
+    if !roles.contains(&caller.role) {
+        let roles: Vec<String> = roles.iter().map(Role::to_string).collect();
+        let detail = format!(
+            "Authorization: this route needs the role {}, and this key has {}",
+            roles.join(" or "),
+            caller.role
+        );
+        return Err(Problem::new(StatusCode::FORBIDDEN, detail));
+    }
+    gateway.admit_request(caller).await?;
+    Ok(caller.clone())
+}

@@ -1,0 +1,64 @@
+//! The HTTP service: a file per resource. A handler parses, calls the gateway and renders.
+
+mod approvals;
+mod audit;
+mod auth;
+mod conversations;
+mod events;
+mod extract;
+mod front;
+mod health;
+mod openapi;
+mod plans;
+mod problem;
+mod scan;
+mod server;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::http::StatusCode;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+pub use server::serve;
+
+use self::problem::Problem;
+use crate::gateway::Gateway;
+
+fn router(gateway: Gateway) -> Router {
+    let (router, document) = api().split_for_parts();
+    // Without `validator_url`, the page would show the document's address to an outside service.
+    let docs = SwaggerUi::new("/docs")
+        .url("/openapi.json", openapi::finish(document))
+        .config(Config::default().validator_url("none"));
+    router
+        .merge(docs)
+        .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is no such route; /docs lists them"))
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")
+        })
+        // `front` has applied the configured limit.
+        .layer(DefaultBodyLimit::disable())
+        .with_state(gateway)
+}
+
+/// The documented routes.
+fn api() -> OpenApiRouter<Gateway> {
+    OpenApiRouter::with_openapi(openapi::outline())
+        .routes(routes!(plans::compile))
+        .routes(routes!(plans::verify))
+        .routes(routes!(plans::progress))
+        .routes(routes!(plans::as_mcp))
+        .routes(routes!(plans::report_output))
+        .routes(routes!(audit::audit))
+        .routes(routes!(approvals::list))
+        .routes(routes!(approvals::read, approvals::decide))
+        .routes(routes!(scan::scan))
+        .routes(routes!(conversations::send))
+        .routes(routes!(events::list))
+        .routes(routes!(health::healthz))
+        .routes(routes!(health::readyz))
+        .routes(routes!(health::metrics))
+        .routes(routes!(health::jwks))
+}

@@ -1,0 +1,5 @@
+//! The `intentgate` command.
+
+fn main() -> std::process::ExitCode {
+    intentgate::run()
+}
