@@ -1,0 +1,79 @@
+//! A webhook receiver whose answers a test chooses.
+
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::http::{HeaderMap, StatusCode};
+use serde_json::Value;
+
+use super::eventually;
+
+pub const WEBHOOK_SECRET: &str = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
+
+/// Gives the status for a body, or `None` to leave the request hanging.
+type Policy = Box<dyn Fn(&str) -> Option<u16> + Send>;
+
+pub struct Receiver {
+    url: String,
+    state: Arc<Mutex<(Policy, Vec<Delivery>)>>,
+}
+
+#[derive(Clone)]
+pub struct Delivery {
+    pub headers: HeaderMap,
+    pub text: String,
+    pub body: Value,
+    pub status: Option<u16>,
+}
+
+impl Receiver {
+    pub async fn start(policy: impl Fn(&str) -> Option<u16> + Send + 'static) -> Self {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/hook", listener.local_addr().unwrap());
+        let receiver = Self { url, state: Arc::new(Mutex::new((Box::new(policy), Vec::new()))) };
+        let state = receiver.state.clone();
+        let receive = async move |headers: HeaderMap, text: String| {
+            let status = state.lock().unwrap().0(&text);
+            state.lock().unwrap().1.push(Delivery {
+                headers,
+                body: serde_json::from_str(&text).unwrap(),
+                text,
+                status,
+            });
+            match status {
+                Some(status) => (StatusCode::from_u16(status).unwrap(), [("location", "/elsewhere")]),
+                None => std::future::pending().await,
+            }
+        };
+        let service = hyper_util::service::TowerToHyperService::new(Router::new().fallback(receive));
+        tokio::spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                tokio::spawn(
+                    hyper::server::conn::http1::Builder::new()
+                        .serve_connection(hyper_util::rt::TokioIo::new(stream), service.clone()),
+                );
+            }
+        });
+        receiver
+    }
+
+    pub fn answer_with(&self, status: u16) {
+        self.state.lock().unwrap().0 = Box::new(move |_| Some(status));
+    }
+
+    /// A `[[webhooks]]` table, to which more settings can be appended.
+    pub fn settings(&self) -> String {
+        format!("[[webhooks]]\nurl = \"{}\"\nsecret = \"{WEBHOOK_SECRET}\"\n", self.url)
+    }
+
+    pub fn attempts(&self) -> Vec<Delivery> {
+        self.state.lock().unwrap().1.clone()
+    }
+
+    /// Waits until at least `count` deliveries have been accepted, and returns them all.
+    pub async fn accepted(&self, count: usize) -> Vec<Delivery> {
+        let accepted =
+            || self.attempts().into_iter().filter(|delivery| delivery.status == Some(200)).collect::<Vec<_>>();
+        eventually("the deliveries", async || Some(accepted()).filter(|accepted| accepted.len() >= count)).await
+    }
+}

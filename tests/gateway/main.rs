@@ -1,0 +1,26 @@
+//! Drives the built binary over HTTP and its command line. One test binary keeps links short.
+//!
+//! With `INTENTGATE_TEST_STORE=redis` every gateway here gets a `redis-server` of its own as its store. The tests
+//! that cannot do without one are marked `ignore`.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "this is how a test fails"
+)]
+
+mod approvals;
+mod audit;
+mod cli;
+mod conversations;
+mod events;
+mod harness;
+mod journal;
+mod openapi;
+mod plans;
+mod replicas;
+mod requests;
+mod seal;
+mod webhooks;
