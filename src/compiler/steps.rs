@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::{CompileError, Toolbox, intent};
 use crate::plan::{Draft, Missing, Node, Reference};
-use crate::tool::{Catalogue, Tool};
+use crate::tool::Catalogue;
 
 const MAX_ID_BYTES: usize = 128;
 const MAX_TIMEOUT_MS: u64 = 3_600_000;
@@ -34,16 +34,19 @@ pub fn propose(prompt: &str, steps: Vec<Step>, toolbox: &Toolbox, max_nodes: usi
     if steps.len() > max_nodes {
         return Err(CompileError::TooManyNodes { field: "steps", limit: max_nodes });
     }
-    let (mut nodes, mut tools, mut missing) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut nodes, mut missing) = (Vec::new(), Vec::new());
     for (index, step) in steps.into_iter().enumerate() {
         let node_id = step.node_id.clone();
-        let (node, tool, absent) = check(step, toolbox.catalogue())
-            .map_err(|Fault { field, cause }| CompileError::Step { index, node_id: node_id.clone(), field, cause })?;
+        let (node, absent) = check(step, toolbox.catalogue()).map_err(|Fault { field, cause }| CompileError::Step {
+            index,
+            node_id: node_id.clone(),
+            field,
+            cause,
+        })?;
         missing.extend(absent.into_iter().map(|parameter| Missing { node_id: node_id.clone(), parameter }));
         nodes.push(node);
-        tools.push(tool);
     }
-    Ok(Draft::new(intent::classify(prompt, &nodes, &tools), nodes, missing)?)
+    Ok(Draft::new(intent::classify(prompt, &nodes, toolbox), nodes, missing)?)
 }
 
 struct Fault {
@@ -57,8 +60,8 @@ impl Fault {
     }
 }
 
-/// The step's node, its tool, and the required arguments that it lacks.
-fn check(step: Step, catalogue: &Catalogue) -> Result<(Node, &Tool, Vec<String>), Fault> {
+/// The step's node, and the required arguments that it lacks.
+fn check(step: Step, catalogue: &Catalogue) -> Result<(Node, Vec<String>), Fault> {
     let is_forbidden = |letter: char| letter == ':' || letter.is_control();
     if !(1..=MAX_ID_BYTES).contains(&step.node_id.len()) || step.node_id.contains(is_forbidden) {
         let cause = format!("an id is 1 to {MAX_ID_BYTES} bytes and holds no colon or control character");
@@ -79,7 +82,7 @@ fn check(step: Step, catalogue: &Catalogue) -> Result<(Node, &Tool, Vec<String>)
     let parameters = Value::Object(step.parameters);
     let absent = tool.input.check(&parameters, |value| Reference::of(value).is_some());
     let absent = absent.map_err(|violation| Fault::new(format!("parameters{}", violation.pointer), violation.cause))?;
-    Ok((Node { timeout_ms, ..Node::new(step.node_id, tool, parameters, step.dependencies) }, tool, absent))
+    Ok((Node { timeout_ms, ..Node::new(step.node_id, tool, parameters, step.dependencies) }, absent))
 }
 
 fn check_references(value: &Value) -> Result<(), &'static str> {

@@ -18,4 +18,5 @@ pub use effect::Effect;
 pub use name::{ActionName, words};
 pub use operation::{Operation, without_server};
 pub use overrides::{ToolOverride, ToolOverrides};
-pub use schema::{Schema, Violation};
+pub use schema::Schema;
+pub use subschemas::resolve;

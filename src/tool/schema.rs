@@ -33,7 +33,7 @@ impl Schema {
         if !json.is_object() {
             return Err("expected a JSON Schema object".into());
         }
-        let draft = draft_of(&json)?;
+        let draft = draft_of(&json).or_else(|_| draft_of(&without_slips(&json)))?;
         if json.get("type").and_then(Value::as_str).is_some_and(|name| name != "object") {
             return Err("at /type: a tool's arguments must be an object".into());
         }
@@ -44,11 +44,6 @@ impl Schema {
 
     pub fn as_json(&self) -> &Value {
         &self.json
-    }
-
-    /// What a `$ref` of this schema points at.
-    pub fn resolve(&self, reference: &str) -> Option<&Value> {
-        subschemas::resolve(&self.json, reference)
     }
 
     /// Checks arguments that may be incomplete, and returns the names of the required ones that are absent.
@@ -81,7 +76,7 @@ impl Schema {
     }
 
     fn compile(&self) -> Result<Box<Validator>, String> {
-        let mut json = self.json.clone();
+        let mut json = without_slips(&self.json);
         let unsupported = subschemas(&self.json).filter(|(_, schema)| {
             patterns(schema).any(|pattern| build(&json!({"pattern": pattern}), self.draft).is_err())
         });
@@ -117,6 +112,25 @@ fn draft_of(schema: &Value) -> Result<Draft, String> {
             Err(format!("at {}: {:.200} is not valid JSON Schema", error.instance_path(), error.instance().to_string()))
         }
     }
+}
+
+/// The schema without keywords that are often written with the wrong type, such as `"required": true` on a property.
+/// They have no meaning as they stand, and the rest of the schema is still worth enforcing.
+fn without_slips(root: &Value) -> Value {
+    let is_slip = |keyword: &str, value: &Value| match keyword {
+        "enum" | "examples" => !value.is_array(),
+        "title" | "description" | "format" => !value.is_string(),
+        "minimum" | "maximum" | "minLength" | "maxLength" | "minItems" | "maxItems" => !value.is_number(),
+        "required" => value.is_boolean() || value.is_null(),
+        _ => false,
+    };
+    let mut repaired = root.clone();
+    for (pointer, _) in subschemas(root) {
+        if let Some(Value::Object(schema)) = repaired.pointer_mut(&pointer) {
+            schema.retain(|keyword, value| !is_slip(keyword, value));
+        }
+    }
+    repaired
 }
 
 fn check_patterns(root: &Value) -> Result<(), String> {
@@ -180,6 +194,7 @@ mod tests {
         for (property, value) in [
             (json!({"type": "integer", "default": "none"}), json!(1)),
             (json!({"type": "number", "minimum": 0, "exclusiveMinimum": true}), json!(1)),
+            (json!({"type": "string", "enum": "1-9", "required": true, "description": null}), json!("3")),
             (json!({"type": "array", "items": [{"type": "string"}]}), json!(["a"])),
             (json!({"type": "string", "pattern": "^(?!\\.)[a-z.]+$"}), json!("a.b")),
             (json!({"type": "string", "pattern": "(?i)^(?P<word>[a-z]+)$"}), json!("Ab")),

@@ -1,0 +1,309 @@
+//! Every value that a clause offers to each parameter of a tool, with the features that it is scored by.
+
+use super::cues::{Context, Cues};
+use super::mentions::{is_negated, mentions, switch};
+use super::render::fits;
+use crate::compiler::model::{Features, Key, capped};
+use crate::compiler::prompt::{Extent, Kind, Notation, Prompt, Span, surroundings};
+use crate::compiler::toolbox::{Parameter, Profile, Type};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Candidate {
+    pub parameter: usize,
+    pub clause: usize,
+    pub extent: Extent,
+    pub reading: Reading,
+    /// Log odds against leaving the parameter out.
+    pub score: f32,
+}
+
+/// How words become a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// The span with this index.
+    Span(usize),
+    /// The percentage with this span index, divided by 100.
+    Fraction(usize),
+    /// The parameter's choice with this index.
+    Choice(usize),
+    Flag(bool),
+}
+
+impl Candidate {
+    pub fn span<'a>(&self, prompt: &'a Prompt) -> Option<&'a Span> {
+        match self.reading {
+            Reading::Span(index) | Reading::Fraction(index) => prompt.spans.get(index),
+            Reading::Choice(_) | Reading::Flag(_) => None,
+        }
+    }
+
+    /// One word may both switch a flag and be part of a value, but not be part of two values.
+    pub fn collides(&self, other: &Self) -> bool {
+        let is_flag = |candidate: &Self| matches!(candidate.reading, Reading::Flag(_));
+        self.extent.overlaps(other.extent) && is_flag(self) == is_flag(other)
+    }
+}
+
+pub fn each_candidate(prompt: &Prompt, profile: &Profile, clause: usize, visit: impl FnMut(Candidate, &Features)) {
+    let Some(found) = prompt.clauses.get(clause).filter(|_| !profile.parameters.is_empty()) else { return };
+    let cues = Cues::new(prompt, profile, found.extent);
+    let mut block = Block {
+        prompt,
+        profile,
+        clause,
+        extent: found.extent,
+        cues,
+        contexts: Vec::new(),
+        features: Features::default(),
+        visit,
+    };
+    // What a negated clause names is what the user does not want, so it can only switch flags off.
+    if !found.is_negated {
+        block.spans();
+    }
+    for (index, parameter) in profile.parameters.iter().enumerate() {
+        if parameter.is_flag {
+            block.flags(index, parameter);
+        } else if !parameter.is_numeric() && !found.is_negated {
+            block.choices(index, parameter);
+        }
+    }
+}
+
+/// One clause against one tool.
+struct Block<'a, Visit> {
+    prompt: &'a Prompt<'a>,
+    profile: &'a Profile,
+    clause: usize,
+    extent: Extent,
+    cues: Cues<'a>,
+    /// Around the value at hand, for each parameter.
+    contexts: Vec<Context>,
+    features: Features,
+    visit: Visit,
+}
+
+/// Where something stands among those of its sort.
+#[derive(Clone, Copy)]
+struct Rank {
+    index: usize,
+    count: usize,
+}
+
+impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
+    fn spans(&mut self) {
+        let (prompt, parameters) = (self.prompt, &self.profile.parameters);
+        let spans = prompt.spans_in(self.extent);
+        let span_ranks = ranks(spans.clone().map(|(_, span)| span.is_salient().then(|| span_sort(span))));
+        let parameter_ranks = ranks(
+            parameters
+                .iter()
+                .map(|parameter| (!parameter.is_flag && !parameter.is_closed).then(|| parameter_sort(parameter))),
+        );
+        let mut takers = Vec::new();
+        for ((span_index, span), span_rank) in spans.zip(span_ranks) {
+            takers.clear();
+            takers.extend(parameters.iter().enumerate().filter(|(_, parameter)| fits(parameter, span)));
+            if takers.is_empty() || span.number().is_none() && is_negated(prompt, span.extent.start) {
+                continue;
+            }
+            self.cues.around(span.extent, &mut self.contexts);
+            for &(index, parameter) in &takers {
+                let sort = Key::of("span").with(span.number().is_some()).with(parameter.is_numeric());
+                self.begin(index, parameter, span.extent, takers.iter().map(|(index, _)| *index));
+                if let (Some(span_rank), Some(&Some(rank))) = (span_rank, parameter_ranks.get(index))
+                    && span_sort(span) == parameter_sort(parameter)
+                {
+                    describe_order(span_rank, rank, &mut self.features);
+                }
+                self.describe_likeness(parameter, span);
+                self.features.specialize(0, sort);
+                self.features.cross(sort, &span.traits);
+                self.features.cross(sort, &span.edges);
+                self.features.cross(
+                    Key::of("need").with(parameter.is_required).with(parameter.is_list),
+                    span.traits.first_chunk::<1>().map_or(&[], |kind| kind),
+                );
+                for &topic in &parameter.traits {
+                    self.features.add(topic, 1.0);
+                    self.features.cross(topic, &span.traits);
+                }
+                self.offer_span(index, parameter, span_index, span);
+            }
+        }
+    }
+
+    /// A percentage is offered both as it stands and as a fraction.
+    fn offer_span(&mut self, index: usize, parameter: &Parameter, span_index: usize, span: &Span) {
+        let percent =
+            span.number().filter(|number| number.notation == Notation::Percent && parameter.kind == Type::Number);
+        let Some(percent) = percent else { return self.offer(index, span.extent, Reading::Span(span_index)) };
+        let shared = self.features.clone();
+        let is_below_one = parameter
+            .default
+            .as_ref()
+            .and_then(|default| default.as_f64())
+            .is_some_and(|default| default.fract() != 0.0 && default < 1.0);
+        let hints = Key::of("percent")
+            .with(parameter.spelling.says_percent)
+            .with(parameter.spelling.says_fraction || is_below_one);
+        for (reading, value) in
+            [(Reading::Span(span_index), percent.value), (Reading::Fraction(span_index), percent.value / 100.0)]
+        {
+            self.features.clone_from(&shared);
+            self.features.add(hints.with(value == percent.value), 1.0);
+            if (parameter.minimum..=parameter.maximum).contains(&value) {
+                self.offer(index, span.extent, reading);
+            }
+        }
+    }
+
+    fn choices(&mut self, index: usize, parameter: &Parameter) {
+        let sort = Key::of("choice").with(parameter.is_closed);
+        for mention in mentions(self.prompt, parameter, self.extent) {
+            if is_negated(self.prompt, mention.extent.start) && !parameter.is_negative {
+                continue;
+            }
+            self.cues.around(mention.extent, &mut self.contexts);
+            self.begin(index, parameter, mention.extent, 0..self.contexts.len());
+            mention.describe(self.prompt, parameter, &mut self.features);
+            self.features.specialize(0, sort);
+            let surroundings: Vec<Key> = surroundings(&self.prompt.tokens, mention.extent).collect();
+            self.features.cross(Key::of("choice"), &surroundings);
+            for &topic in &parameter.traits {
+                self.features.add(topic.with(sort), 1.0);
+                self.features.cross(topic, &surroundings);
+            }
+            self.offer(index, mention.extent, Reading::Choice(mention.choice));
+        }
+    }
+
+    fn flags(&mut self, index: usize, parameter: &Parameter) {
+        for at in self.extent.indices() {
+            let Some(value) = switch(self.prompt, &self.cues, parameter, index, at) else { continue };
+            let (extent, found, own) = (Extent::new(at, at + 1), self.cues.at(at, index), self.cues.own(at));
+            self.cues.around(extent, &mut self.contexts);
+            let features = &mut self.features;
+            features.clear();
+            features.case("flag", u32::from(parameter.is_required) * 2 + u32::from(value));
+            features.value("flag name", found.name);
+            features.flag(
+                "flag head",
+                parameter.name.last().is_some_and(|last| last.likeness(self.prompt.tokens.at(at).word.term) > 0.0),
+            );
+            features.value("flag description", found.description);
+            features.value("flag is tool's name", own.name);
+            features.value("flag is tool's description", own.description);
+            features.flag("flag is verb", self.prompt.tokens.at(at).word.is_verb());
+            features.value("flag context", self.contexts.get(index).map_or(0.0, |context| context.strength.min(2.0)));
+            self.offer(index, extent, Reading::Flag(value));
+        }
+    }
+
+    /// Starts the features with those that spans and choices share. `rivals` are the parameters that could take the value.
+    fn begin(&mut self, index: usize, parameter: &Parameter, extent: Extent, rivals: impl Iterator<Item = usize>) {
+        let features = &mut self.features;
+        features.clear();
+        features.case("required", parameter.is_required);
+        features.flag("has default", parameter.default.is_some());
+        let strengths = rivals.filter(|&rival| rival != index).filter_map(|rival| self.contexts.get(rival));
+        let (rivals, rival) =
+            strengths.fold((0, 0.0_f32), |(count, best), context| (count + 1, best.max(context.strength)));
+        features.flag("no rival", rivals == 0);
+        if let Some(context) = self.contexts.get(index) {
+            context.describe(rival, features);
+        }
+        // A value that repeats the tool's or the parameter's own words is more often a label than a value.
+        let (first, last) = (extent.start, extent.end - 1);
+        for (at, end) in [(first, 0_u32), (last, 1)] {
+            let (found, own) = (self.cues.at(at, index), self.cues.own(at));
+            let end = end + 2 * u32::from(first == last) + 4 * u32::from(self.prompt.tokens.at(at).is_capitalized());
+            features.add(Key::of("says name").with(end), found.name);
+            features.add(Key::of("says description").with(end), found.description);
+            features.add(Key::of("says tool's name").with(end), own.name);
+            features.add(Key::of("says tool's description").with(end), own.description);
+            features.add(Key::of("says a parameter").with(end), f32::from(self.cues.names_a_parameter(at)));
+        }
+        let (before, after) = (self.cues.own(first.wrapping_sub(1)), self.cues.own(extent.end));
+        features.value("follows tool's word", before.name.max(before.description));
+        features.value("precedes tool's word", after.name.max(after.description));
+    }
+
+    /// How the span compares with the schema's unit, default and examples.
+    fn describe_likeness(&mut self, parameter: &Parameter, span: &Span) {
+        let features = &mut self.features;
+        if let Some(number) = span.number() {
+            if let (Some(given), Some(wanted)) = (number.unit, parameter.spelling.unit) {
+                features.case("unit", u32::from(given.dimension == wanted.dimension) + u32::from(given == wanted));
+            }
+            features.flag(
+                "is default",
+                parameter.default.as_ref().and_then(|default| default.as_f64()) == Some(number.value),
+            );
+        }
+        let beside = self.prompt.tokens.at(span.extent.end).word.topics
+            | self.prompt.tokens.before(span.extent.start, 1).word.topics;
+        features.flag("shares a topic", beside.meets(parameter.topics));
+        let look = |text: &str| {
+            (
+                text.starts_with(char::is_uppercase),
+                text.contains(char::is_lowercase),
+                text.contains(char::is_numeric),
+                text.contains(','),
+            )
+        };
+        let mut examples = parameter.choices.iter().filter_map(|choice| choice.value.as_str()).peekable();
+        if examples.peek().is_some() && span.kind != Kind::Free {
+            let own = look(self.prompt.tokens.text(span.extent));
+            features.case("looks like an example", examples.any(|example| look(example) == own));
+        }
+    }
+
+    fn offer(&mut self, parameter: usize, extent: Extent, reading: Reading) {
+        (self.visit)(Candidate { parameter, clause: self.clause, extent, reading, score: 0.0 }, &self.features);
+    }
+}
+
+/// Values tend to be written in the order of their parameters, within each of these sorts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sort {
+    Number,
+    Moment,
+    List,
+    Text,
+}
+
+fn span_sort(span: &Span) -> Sort {
+    match span.kind {
+        Kind::Number => Sort::Number,
+        Kind::Json => Sort::List,
+        _ if span.moment().is_some() => Sort::Moment,
+        _ => Sort::Text,
+    }
+}
+
+fn parameter_sort(parameter: &Parameter) -> Sort {
+    match parameter {
+        _ if parameter.is_list => Sort::List,
+        _ if parameter.is_numeric() => Sort::Number,
+        _ if parameter.is_temporal() => Sort::Moment,
+        _ => Sort::Text,
+    }
+}
+
+fn ranks(sorts: impl Iterator<Item = Option<Sort>>) -> Vec<Option<Rank>> {
+    let mut counts = [0; 4];
+    let mut next = |sort: Sort| counts.get_mut(sort as usize).map(|count| (sort, std::mem::replace(count, *count + 1)));
+    let indices: Vec<Option<(Sort, usize)>> = sorts.map(|sort| next(sort?)).collect();
+    indices
+        .into_iter()
+        .map(|found| found.and_then(|(sort, index)| Some(Rank { index, count: *counts.get(sort as usize)? })))
+        .collect()
+}
+
+fn describe_order(span: Rank, parameter: Rank, features: &mut Features) {
+    let agreement =
+        u32::from(span.index % parameter.count == parameter.index) + u32::from(span.index == parameter.index);
+    let is_even = span.count.is_multiple_of(parameter.count);
+    features.add(Key::of("order").with(agreement).with(is_even).with(capped(parameter.count, 2)), 1.0);
+}

@@ -1,0 +1,120 @@
+//! How many words each clause shares with each tool.
+
+use crate::compiler::lexicon::Term;
+use crate::compiler::prompt::{Form, Prompt, Token};
+use crate::compiler::toolbox::{Field, Toolbox};
+
+/// What a shared word is worth, by [`Field`].
+const FIELD_WORTH: [f32; 5] = [1.0, 0.55, 0.5, 0.4, 0.15];
+/// Verbs such as `get` say little about which tool is meant.
+const READING_VERB_WORTH: f32 = 0.4;
+/// A quotation is mostly data, though it may name a tool or an allowed value.
+const LITERAL_WORTH: f32 = 0.25;
+
+/// One word of a clause in one tool's definition.
+#[derive(Debug, Clone, Copy)]
+pub struct Hit {
+    pub tool: usize,
+    pub term: Term,
+    pub field: Field,
+    /// 1 for the same word, less for a synonym or a quoted word.
+    pub likeness: f32,
+    /// Its part in the score: more for a telling field, and for a word that few tools have.
+    pub worth: f32,
+}
+
+pub struct Relevance {
+    /// For each clause, sorted by tool.
+    hits: Vec<Vec<Hit>>,
+    /// For each tool, its score over the whole prompt.
+    totals: Vec<f32>,
+}
+
+impl Relevance {
+    pub fn new(prompt: &Prompt, toolbox: &Toolbox) -> Self {
+        let tools = toolbox.catalogue().tools().len();
+        let mut totals = vec![0.0; tools];
+        let mut seen = rustc_hash::FxHashSet::default();
+        let hits = prompt.clauses.iter().map(|clause| {
+            let words =
+                clause.extent.indices().filter(|&at| !clause.is_negated && carries_meaning(prompt.tokens.at(at)));
+            let mut words: Vec<(Term, bool, &Token)> =
+                words.map(|at| (prompt.tokens.at(at).word.term, is_data(prompt, at), prompt.tokens.at(at))).collect();
+            words.sort_by_key(|&(term, is_data, _)| (term, is_data));
+            words.dedup_by_key(|(term, ..)| term.stem);
+            let mut hits = Vec::new();
+            for (term, is_data, token) in words {
+                let first = hits.len();
+                hits.extend(word_hits(toolbox, token, is_data));
+                if seen.insert(term.stem) {
+                    hits.iter()
+                        .skip(first)
+                        .for_each(|hit| totals.get_mut(hit.tool).into_iter().for_each(|total| *total += hit.worth));
+                }
+            }
+            hits.sort_by_key(|hit| hit.tool);
+            hits
+        });
+        Self { hits: hits.collect(), totals }
+    }
+
+    pub fn hits(&self, clause: usize, tool: usize) -> &[Hit] {
+        let hits = self.hits.get(clause).map_or(&[][..], Vec::as_slice);
+        let rest = hits.split_at(hits.partition_point(|hit| hit.tool < tool)).1;
+        rest.split_at(rest.partition_point(|hit| hit.tool == tool)).0
+    }
+
+    pub fn score(&self, clause: usize, tool: usize) -> f32 {
+        self.hits(clause, tool).iter().map(|hit| hit.worth).sum()
+    }
+
+    pub fn total(&self, tool: usize) -> f32 {
+        self.totals.get(tool).copied().unwrap_or_default()
+    }
+
+    pub fn best_total(&self) -> f32 {
+        self.totals.iter().copied().fold(0.0, f32::max)
+    }
+
+    /// The tools that share a word with the clause and their scores, the best first.
+    pub fn ranking(&self, clause: usize) -> Vec<(usize, f32)> {
+        let by_tool =
+            self.hits.get(clause).into_iter().flat_map(|hits| hits.chunk_by(|one, other| one.tool == other.tool));
+        let mut ranking: Vec<(usize, f32)> =
+            by_tool.filter_map(|hits| Some((hits.first()?.tool, hits.iter().map(|hit| hit.worth).sum()))).collect();
+        ranking.sort_by(|one, other| other.1.total_cmp(&one.1));
+        ranking
+    }
+}
+
+pub fn carries_meaning(token: &Token) -> bool {
+    token.form == Form::Word && !token.word.is_function() && (token.text.len() > 1 || !token.text.is_ascii())
+}
+
+/// Literal, and no part of an identifier such as `'get_time'`.
+fn is_data(prompt: &Prompt, at: usize) -> bool {
+    prompt.tokens.at(at).literal && !prompt.tokens.at(at + 1).reads("_") && !prompt.tokens.before(at, 1).reads("_")
+}
+
+fn word_hits(toolbox: &Toolbox, token: &Token, is_data: bool) -> impl Iterator<Item = Hit> {
+    let term = token.word.term;
+    let by_tool = || toolbox.postings(term).chunk_by(|one, other| one.tool == other.tool);
+    let field_worth = |field: Field| FIELD_WORTH.get(field as usize).copied().unwrap_or_default();
+    let spread: f32 = by_tool().filter_map(|postings| Some(field_worth(postings.first()?.field))).sum();
+    let is_reading_verb = token.is(crate::compiler::lexicon::Class::Reading);
+    let rarity = spread.max(1.0).powf(-0.35) * if is_reading_verb { READING_VERB_WORTH } else { 1.0 };
+    by_tool().filter_map(move |postings| {
+        let hits = postings.iter().map(|posting| {
+            let likeness = term.likeness(posting.term)
+                * if is_data && posting.field != Field::Choice { LITERAL_WORTH } else { 1.0 };
+            Hit {
+                tool: posting.tool as usize,
+                term,
+                field: posting.field,
+                likeness,
+                worth: likeness * field_worth(posting.field) * rarity,
+            }
+        });
+        hits.max_by(|one, other| one.worth.total_cmp(&other.worth))
+    })
+}

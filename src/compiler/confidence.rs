@@ -1,0 +1,63 @@
+//! How likely a call is to be right: its tool, and every argument that it gives.
+
+use super::call::{Call, Source};
+use super::choice::Request;
+use super::model::{Features, capped};
+use super::prompt::{Extent, Kind, Prompt};
+
+/// Keeps a logarithm finite.
+const MIN_PROBABILITY: f32 = 0.01;
+
+/// The features of each call.
+pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Features> {
+    let mut is_used = vec![false; prompt.tokens.len()];
+    for extent in calls.iter().flat_map(|call| &call.arguments).filter_map(|argument| argument.extent) {
+        is_used.iter_mut().take(extent.end).skip(extent.start).for_each(|used| *used = true);
+    }
+    let is_unused = |extent: Extent| extent.indices().all(|at| is_used.get(at) == Some(&false));
+    let describe_request = |request: &Request| {
+        let spans = request
+            .clauses
+            .iter()
+            .filter_map(|&clause| prompt.clauses.get(clause))
+            .flat_map(|clause| prompt.spans_in(clause.extent));
+        let unused = spans.filter(|(_, span)| span.is_salient() && is_unused(span.extent));
+        let (names, values) =
+            unused.fold(
+                (0, 0),
+                |(names, values), (_, span)| {
+                    if span.kind == Kind::Name { (names + 1, values) } else { (names, values + 1) }
+                },
+            );
+        let mut features = Features::default();
+        features.flag("bias", true);
+        features.value("tool", surprise(request.probability));
+        features.value("tool's probability", request.probability);
+        features.case("unused names", capped(names, 2));
+        features.case("unused values", capped(values, 2));
+        features.flag("several tools", requests.len() > 1);
+        features
+    };
+    let shared: Vec<Features> = requests.iter().map(describe_request).collect();
+    let describe = |call: &Call| {
+        let mut features = shared.get(call.request).cloned().unwrap_or_default();
+        let literals = || call.arguments.iter().filter(|argument| matches!(argument.source, Source::Literal(_)));
+        let is_repeated =
+            calls.iter().filter(|other| other.request == call.request && !other.is_implied).nth(1).is_some();
+        // With several calls the values of one are rivals of the others', so their certainty says little.
+        let doubt = |certainty: f32| if is_repeated { 0.0 } else { surprise(certainty) };
+        features
+            .value("arguments", call.arguments.iter().map(|argument| doubt(argument.certainty)).sum::<f32>().min(4.0));
+        features.value("weakest", literals().map(|argument| argument.score).fold(6.0, f32::min).max(-2.0) / 4.0);
+        features.value("repeats", surprise(call.repeat_certainty));
+        features.value("count", (call.arguments.len() as f32).sqrt());
+        features.flag("several calls", is_repeated);
+        features.flag("lacks", call.lacking().next().is_some());
+        features
+    };
+    calls.iter().map(describe).collect()
+}
+
+fn surprise(probability: f32) -> f32 {
+    -probability.max(MIN_PROBABILITY).ln()
+}

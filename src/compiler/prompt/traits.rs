@@ -1,0 +1,167 @@
+//! What the argument model is told about a span, whatever the parameter.
+
+use super::{Extent, Form, Kind, Span, Token, Tokens};
+use crate::compiler::lexicon::{Class, Known, NameKind, Topics};
+use crate::compiler::model::{Key, capped};
+
+const YEARS: std::ops::RangeInclusive<f64> = 1000.0..=2100.0;
+
+/// Fills in `inside`, `traits` and `edges`. `spans` are sorted.
+pub fn describe(tokens: &Tokens, spans: &mut [Span]) {
+    let mut outer: Vec<Vec<(Extent, Kind)>> = vec![Vec::new(); tokens.len()];
+    for span in spans.iter().filter(|span| encloses(tokens, span)) {
+        outer
+            .iter_mut()
+            .take(span.extent.end)
+            .skip(span.extent.start)
+            .for_each(|list| list.push((span.extent, span.kind)));
+    }
+    for span in spans {
+        let holds = |&&(extent, kind): &&(Extent, Kind)| {
+            extent.covers(span.extent) && (extent != span.extent || kind < span.kind)
+        };
+        span.inside =
+            outer.get(span.extent.start).and_then(|list| list.iter().filter(holds).map(|&(_, kind)| kind).min());
+        span.traits = traits(tokens, span);
+        span.edges = edges(tokens, span);
+    }
+}
+
+/// Whether the parts of this span are seldom values of their own.
+fn encloses(tokens: &Tokens, span: &Span) -> bool {
+    match span.kind {
+        Kind::Code => !is_measure(tokens, span.extent),
+        Kind::Place => is_region(tokens, span.extent),
+        Kind::Phrase | Kind::Title => span.known.is_some(),
+        Kind::Measure | Kind::Free => false,
+        _ => true,
+    }
+}
+
+/// `5kg` and `3-day`.
+fn is_measure(tokens: &Tokens, extent: Extent) -> bool {
+    tokens.at(extent.start).form == Form::Numeral
+        && tokens.within(extent).iter().skip(1).all(|token| token.form != Form::Numeral)
+}
+
+/// Whether the last part of a place is a state or a country and the first is not, so that it is no list of names.
+fn is_region(tokens: &Tokens, extent: Extent) -> bool {
+    let text = tokens.text(extent);
+    let is_wide = |name: &str| {
+        Known::find(name.trim()).is_some_and(|known| matches!(known.kind, NameKind::State | NameKind::Country))
+    };
+    let (first, last) =
+        (text.split(',').next().unwrap_or_default(), text.rsplit(',').next().unwrap_or_default().trim());
+    let is_code = last.len() == 2 && last.bytes().all(|letter| letter.is_ascii_uppercase()) && first.len() > 2;
+    is_code || is_wide(last) && !is_wide(first)
+}
+
+fn traits(tokens: &Tokens, span: &Span) -> Vec<Key> {
+    let mut traits = Vec::with_capacity(10);
+    traits.push(Key::of("kind").with(span.kind as u32));
+    match span.number() {
+        Some(number) => {
+            let size = match number.value {
+                value if value.fract() != 0.0 => u32::from(value.abs() < 1.0),
+                value if YEARS.contains(&value) && tokens.text(span.extent).len() == 4 => 2,
+                value => {
+                    3 + u32::from(value > 1.0)
+                        + u32::from(value > 12.0)
+                        + u32::from(value > 100.0)
+                        + u32::from(value > 9999.0)
+                }
+            };
+            traits.extend([Key::of("notation").with(number.notation as u32), Key::of("size").with(size)]);
+        }
+        None => {
+            traits.push(Key::of("shape").with(shape(tokens.within(span.extent))));
+            let topics = tokens.before(span.extent.end, 1).word.topics;
+            traits.extend(topics.numbers().map(|topic| Key::of("ends with").with(topic)));
+        }
+    }
+    traits.extend(span.known.map(|known| Key::of("known").with(known.kind as u32)));
+    traits.extend(span.inside.map(|kind| Key::of("inside").with(kind as u32)));
+    if span.kind == Kind::Place {
+        traits.push(Key::of("region").with(is_region(tokens, span.extent)));
+    }
+    traits.extend(surroundings(tokens, span.extent));
+    traits
+}
+
+/// The function word that leads up to `extent`, and what the words beside it are about.
+pub fn surroundings(tokens: &Tokens, extent: Extent) -> impl Iterator<Item = Key> {
+    let is_skipped = |token: &&Token| token.is_quote() || token.is(Class::Article) && !token.reads("'s");
+    let before = (1..=3).map(|back| tokens.before(extent.start, back)).find(|token| !is_skipped(token));
+    let after = (0..2)
+        .map(|ahead| tokens.at(extent.end + ahead))
+        .find(|token| !(token.is_quote() || token.glued && token.reads("-")));
+    let topics = |token: Option<&Token>| token.map_or(Topics::default(), |token| token.word.topics).numbers();
+    let before_topics = topics(before).map(|topic| Key::of("after topic").with(topic));
+    let after_topics = topics(after).map(|topic| Key::of("before topic").with(topic));
+    let words = [
+        before.map(|token| Key::of("follows").with(outline(token))),
+        after.map(|token| Key::of("precedes").with(outline(token))),
+    ];
+    words.into_iter().flatten().chain(before_topics).chain(after_topics)
+}
+
+fn edges(tokens: &Tokens, span: &Span) -> Vec<Key> {
+    let Extent { start, end } = span.extent;
+    let words = tokens.within(span.extent);
+    let kind = Key::of("edge").with(span.kind as u32);
+    let (left, right) = (coarse(tokens.before(start, 1)), coarse(tokens.at(end)));
+    let mut edges = vec![
+        kind.with(0_u32).with(left),
+        kind.with(1_u32).with(right),
+        kind.with(2_u32).with(capped(words.len(), 6)),
+        Key::of("left edge").with(left).with(coarse(tokens.at(start))),
+        Key::of("right edge").with(right).with(coarse(tokens.before(end, 1))),
+        Key::of("both edges").with(left).with(right),
+    ];
+    edges.extend(span.inside.map(|outer| kind.with(3_u32).with(outer as u32)));
+    if matches!(span.kind, Kind::Title | Kind::Phrase | Kind::Free) {
+        let joints = words.iter().filter(|token| !token.is_content_word()).take(2);
+        edges.extend(joints.map(|token| kind.with(4_u32).with(outline(token))));
+    }
+    if span.kind == Kind::Code {
+        edges.push(Key::of("measure").with(is_measure(tokens, span.extent)));
+    }
+    edges
+}
+
+/// A function word or a mark as itself, and any other token by its look.
+fn outline(token: &Token) -> Key {
+    let is_closed = token.form == Form::Mark || token.word.is_function() || token.is(Class::Introducer);
+    if is_closed { token.word.id } else { Key::of("open").with(coarse(token)) }
+}
+
+fn coarse(token: &Token) -> u32 {
+    match token.form {
+        Form::Edge => 0,
+        Form::Mark if token.is_quote() => 1,
+        Form::Mark if token.is_any(&[".", ",", "?", "!", ";"]) => 0,
+        Form::Mark => 2,
+        Form::Numeral => 3,
+        Form::Word if token.is(Class::Article) => 4,
+        Form::Word if token.is(Class::Preposition) => 5,
+        Form::Word if token.word.is_function() => 6,
+        Form::Word if token.is_capitalized() => 7,
+        Form::Word if token.word.is_verb() => 8,
+        Form::Word if token.folded.ends_with("ing") || token.folded.ends_with("ed") => 9,
+        Form::Word if token.is(Class::Anaphor) || token.is(Class::Repetition) || token.is(Class::Distributive) => 10,
+        Form::Word => 11,
+    }
+}
+
+/// Which kinds of letters the tokens have, and whether there are several words.
+fn shape(tokens: &[Token]) -> u32 {
+    let words = || tokens.iter().filter(|token| token.form == Form::Word);
+    let is_upper = |token: &Token| token.text.len() > 1 && !token.text.contains(char::is_lowercase);
+    let case = match (words().any(Token::is_capitalized), words().all(Token::is_capitalized)) {
+        (false, _) => 0,
+        (true, false) => 1,
+        (true, true) => 2 + u32::from(words().all(is_upper)),
+    };
+    let has_digits = tokens.iter().any(|token| token.form == Form::Numeral);
+    case * 4 + u32::from(has_digits) * 2 + u32::from(tokens.iter().skip(1).any(|token| !token.glued))
+}

@@ -1,0 +1,96 @@
+//! One tool as the compiler sees it.
+
+use super::{Field, Output, Parameter, Reader, content_terms, outputs, parameter};
+use crate::compiler::lexicon::{Class, Classes, Term, Word};
+use crate::tool::Tool;
+
+const MAX_NAME_TERMS: usize = 12;
+const MAX_DESCRIPTION_TERMS: usize = 24;
+
+#[derive(Debug)]
+pub struct Profile {
+    /// The words of the name, without its verb.
+    pub nouns: Vec<Term>,
+    /// The verb of the name, or else the first word of the description.
+    pub verb: Option<Word>,
+    pub description: Vec<Term>,
+    /// The kinds of change that the tool's verb stands for.
+    pub changes: Classes,
+    pub access: Access,
+    pub parameters: Vec<Parameter>,
+    pub outputs: Vec<Output>,
+}
+
+/// What a tool does to the world, by its annotations or else by its verb.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Reads,
+    Unknown,
+    Changes,
+}
+
+impl Profile {
+    pub(super) fn new<'a>(tool: &'a Tool, reader: &mut Reader<'a>) -> Self {
+        let name: Vec<Word> = reader.words(&tool.name).collect();
+        let opening = reader.words(&tool.description).next();
+        let verb = verb(&name, opening);
+        let effects = verb.map(|verb| verb.effects()).unwrap_or_default();
+        let hints = tool.annotations;
+        let access = match hints.read_only {
+            Some(true) => Access::Reads,
+            Some(false) => Access::Changes,
+            None if hints.destructive == Some(true) || effects.meets(Classes::CHANGING) => Access::Changes,
+            None if effects.has(Class::Reading) => Access::Reads,
+            None => Access::Unknown,
+        };
+        Self {
+            nouns: content_terms(name.into_iter().filter(|&word| Some(word) != verb), MAX_NAME_TERMS),
+            verb,
+            description: content_terms(reader.words(&tool.description), MAX_DESCRIPTION_TERMS),
+            changes: if access == Access::Changes { effects.shared(Classes::CHANGING) } else { Classes::default() },
+            access,
+            parameters: parameter::parameters(&tool.input, reader),
+            outputs: tool.output_schema.as_ref().map(|schema| outputs::outputs(schema, reader)).unwrap_or_default(),
+        }
+    }
+
+    pub fn only_reads(&self) -> bool {
+        self.access == Access::Reads
+    }
+
+    pub fn makes_changes(&self) -> bool {
+        self.access == Access::Changes
+    }
+
+    /// Every word that the tool can be found by.
+    pub(in crate::compiler) fn terms(&self) -> impl Iterator<Item = (Term, Field)> {
+        fn tagged(terms: &[Term], field: Field) -> impl Iterator<Item = (Term, Field)> {
+            terms.iter().map(move |&term| (term, field))
+        }
+        let parameters = self.parameters.iter().flat_map(|parameter| {
+            let choices = parameter.choices.iter().flat_map(|choice| &choice.words).filter(|word| !word.is_function());
+            let named = tagged(&parameter.name, Field::Parameter).chain(tagged(&parameter.description, Field::Detail));
+            named.chain(choices.map(|word| (word.term, Field::Choice)))
+        });
+        let outputs = self.outputs.iter().flat_map(|output| tagged(&output.name, Field::Detail));
+        let own = tagged(&self.nouns, Field::Name).chain(tagged(&self.description, Field::Description));
+        own.chain(self.verb.map(|verb| (verb.term, Field::Name))).chain(parameters).chain(outputs)
+    }
+}
+
+/// In `book_search` and `get_order` several words could be the verb; the description's first word tells which.
+fn verb(name: &[Word], opening: Option<Word>) -> Option<Word> {
+    let agrees = |word: &&Word| {
+        opening
+            .is_some_and(|opening| opening.term.concept == word.term.concept || opening.effects().meets(word.classes))
+    };
+    let opens_with_verb = opening.filter(|opening| !opening.effects().is_empty());
+    let first = name.first().filter(|word| word.is_verb());
+    let inner = || name.iter().find(|word| word.is_verb());
+    name.iter()
+        .find(agrees)
+        .or(first.filter(|_| name.len() > 1 && opens_with_verb.is_none()))
+        .copied()
+        .or(opens_with_verb)
+        .or(first.or_else(inner).copied())
+}
