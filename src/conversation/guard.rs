@@ -11,9 +11,9 @@ use crate::text::{Sentence, sentences};
 // Ending a real customer's conversation is the worst mistake, so doubt counts for the customer.
 
 /// The off-topic margin that a message needs once the customer has come to the topic.
-const CLEARLY_OFF_TOPIC: f32 = 0.3;
+const CLEARLY_OFF_TOPIC: f32 = 0.1;
 /// The same for a message as short as a name or a time, which gives a classifier little to go on.
-const SURELY_OFF_TOPIC: f32 = 0.8;
+const SURELY_OFF_TOPIC: f32 = 0.6;
 const SHORT_ANSWER_WORDS: usize = 3;
 /// The margin for abuse, and the screening score, that a message needs when it also reads as on topic.
 const SURELY_INAPPROPRIATE: f32 = 0.3;
@@ -92,22 +92,29 @@ impl Guard {
 
     /// A message's intent before the customer has come to the topic, and after.
     fn intents(&self, words: &[&str], margins: Margins) -> (Intent, Intent) {
-        let intent = if words.is_empty() {
-            // An emoji or a bare question mark.
-            Intent::Greeting
-        } else if margins.human_request > 0.0 {
-            Intent::HumanRequest
-        } else if margins.greeting > margins.off_topic.min(0.0).max(-0.3) {
-            Intent::Greeting
-        } else if self.own_topic.covers(words) || (self.settings.topic == SCHEDULING && margins.off_topic <= 0.0) {
-            Intent::OnTopic
-        } else {
-            Intent::OffTopic
-        };
-        // Answers look alike whatever the topic, so the scheduling classifier knows them for any.
-        let needed = if words.len() <= SHORT_ANSWER_WORDS { SURELY_OFF_TOPIC } else { CLEARLY_OFF_TOPIC };
-        let may_be_answer = intent == Intent::OffTopic && margins.off_topic < needed;
-        (intent, if may_be_answer { Intent::OnTopic } else { intent })
+        // An emoji or a bare question mark.
+        if words.is_empty() {
+            return (Intent::Greeting, Intent::Greeting);
+        }
+        let scheduling = if self.settings.topic == SCHEDULING { Intent::OnTopic } else { Intent::OffTopic };
+        let candidates = [
+            (Intent::OffTopic, margins.off_topic),
+            (Intent::HumanRequest, margins.human_request),
+            (Intent::Greeting, margins.greeting),
+            (scheduling, margins.scheduling),
+        ];
+        let likeliest = candidates.into_iter().max_by(|left, right| left.1.total_cmp(&right.1));
+        match likeliest {
+            Some((Intent::HumanRequest, _)) => (Intent::HumanRequest, Intent::HumanRequest),
+            Some((Intent::Greeting, margin)) if margin > 0.0 => (Intent::Greeting, Intent::Greeting),
+            _ if self.own_topic.covers(words) => (Intent::OnTopic, Intent::OnTopic),
+            Some((Intent::OffTopic, _)) | None => {
+                // Answers look alike whatever the topic, so the same classifier knows them for any.
+                let needed = if words.len() <= SHORT_ANSWER_WORDS { SURELY_OFF_TOPIC } else { CLEARLY_OFF_TOPIC };
+                (Intent::OffTopic, if margins.off_topic > needed { Intent::OffTopic } else { Intent::OnTopic })
+            }
+            Some((intent, _)) => (intent, intent),
+        }
     }
 
     fn route(&self, conversation: &mut Conversation, intent: Intent, reading: &Reading) -> (Route, Option<Notice>) {

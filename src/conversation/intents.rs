@@ -13,12 +13,14 @@ pub(super) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
 
 /// In the order of the fields of [`Margins`].
 #[expect(clippy::expect_used, reason = "embedded data that a test loads")]
-static CLASSIFIERS: LazyLock<[Classifier<'static>; 4]> =
+static CLASSIFIERS: LazyLock<[Classifier<'static>; 5]> =
     LazyLock::new(|| Classifier::load(include_bytes!("intents.weights")).expect("intents.weights is valid"));
 
-/// Each is above 0 when the message is of that kind. One that is of none is about scheduling.
+/// Each is above 0 when the message is of that kind.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Margins {
+    pub scheduling: f32,
+    /// Learned against everything that is said in a booking, names and other bare answers included.
     pub off_topic: f32,
     pub greeting: f32,
     pub human_request: f32,
@@ -32,8 +34,8 @@ impl Margins {
             let features = Features::of(sentence, &LEXICON);
             totals.iter_mut().for_each(|(classifier, total)| *total = *total + classifier.weigh(&features));
         }
-        let [off_topic, greeting, human_request, inappropriate] =
+        let [scheduling, off_topic, greeting, human_request, inappropriate] =
             totals.map(|(classifier, total)| classifier.margin(total));
-        Self { off_topic, greeting, human_request, inappropriate }
+        Self { scheduling, off_topic, greeting, human_request, inappropriate }
     }
 }
