@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use serde_json::Value;
 
-use crate::{conversation, screen};
+use crate::{compiler, conversation, screen};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -26,6 +26,8 @@ enum Model {
     Screen,
     /// The conversation guard's intents
     Topic,
+    /// The choice of tools and arguments
+    Compiler,
 }
 
 pub(super) fn run(options: &Options) -> anyhow::Result<ExitCode> {
@@ -39,6 +41,7 @@ pub(super) fn run(options: &Options) -> anyhow::Result<ExitCode> {
     let weights = match options.model {
         Model::Screen => screen::train(&rows),
         Model::Topic => conversation::train(&rows),
+        Model::Compiler => compiler::train(&rows),
     };
     let weights = weights.map_err(anyhow::Error::msg)?;
     fs::write(&options.out, &weights).with_context(|| format!("cannot write {}", options.out.display()))?;

@@ -72,7 +72,9 @@ fn classifier(sets: &Sets, kind: Label) -> Result<Weights, String> {
     let mut examples = Vec::new();
     for set in sets.values() {
         let cost = COST / (set.len() as f32).sqrt();
-        examples.extend(set.iter().filter_map(|(sentences, label)| Some(Example { sentences, answer: label.is(kind)?, cost })));
+        examples.extend(
+            set.iter().filter_map(|(sentences, label)| Some(Example { sentences, answer: label.is(kind)?, cost })),
+        );
     }
     if !examples.iter().any(|example| example.answer) {
         return Err("the rows must hold messages of every intent, and inappropriate ones".to_owned());

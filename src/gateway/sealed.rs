@@ -37,7 +37,7 @@ impl Sealed {
             .chain([settings.server.data_dir.clone(), settings.signing_key_file()])
             .chain(settings.signing.previous_key_files.iter().cloned())
             .collect();
-        let tools = ToolCache::new(settings.policy.tools.clone(), settings.limits.tools.get());
+        let tools = ToolCache::new(settings.policy.tools.clone());
         let catalogue = tools.load(catalogue.as_deref().unwrap_or(Catalogue::BUILT_IN));
         if let Some(url) = &settings.store.url {
             RedisStore::client(url, &settings.store).map_err(|cause| invalid("", &cause))?;

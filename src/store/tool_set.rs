@@ -34,24 +34,28 @@ pub struct ToolSet {
 
 pub struct ToolCache {
     overrides: ToolOverrides,
-    max_tools: usize,
     sets: Cache<Arc<str>, Arc<ToolSet>>,
 }
 
 impl ToolCache {
-    pub fn new(overrides: ToolOverrides, max_tools: usize) -> Self {
+    pub fn new(overrides: ToolOverrides) -> Self {
         let weigh = |_: &Arc<str>, set: &Arc<ToolSet>| set.bytes.try_into().unwrap_or(u32::MAX);
-        Self { overrides, max_tools, sets: Cache::builder().weigher(weigh).max_capacity(CACHE_BYTES).build() }
+        Self { overrides, sets: Cache::builder().weigher(weigh).max_capacity(CACHE_BYTES).build() }
     }
 
     /// The set for `source`, which is the JSON text of a list of definitions.
     pub fn load(&self, source: &str) -> Result<Arc<ToolSet>, ToolSetError> {
-        if let Some(set) = self.sets.get(source) {
+        self.load_at_most(source, usize::MAX)
+    }
+
+    /// As `load`, for definitions that come with a request.
+    pub fn load_at_most(&self, source: &str, limit: usize) -> Result<Arc<ToolSet>, ToolSetError> {
+        if let Some(set) = self.sets.get(source).filter(|set| set.toolbox.catalogue().tools().len() <= limit) {
             return Ok(set);
         }
         let definitions: Vec<Value> = serde_json::from_str(source)?;
-        if definitions.len() > self.max_tools {
-            return Err(ToolSetError::TooMany { count: definitions.len(), limit: self.max_tools });
+        if definitions.len() > limit {
+            return Err(ToolSetError::TooMany { count: definitions.len(), limit });
         }
         let set = Arc::new(ToolSet {
             toolbox: Toolbox::new(Catalogue::parse(&definitions, &self.overrides)?),

@@ -58,7 +58,10 @@ fn a_wrong_setting_is_named() {
         ),
         ("[store]\nurl = \"postgres://:hunter2@db\"", "store.url"),
         ("[catalogue]\nfile = \"absent.json\"", "absent.json"),
-        ("[[policy.rules]]\nid = \"half\"\nwhen = \"action ==\"\nthen = \"deny\"\nreason = \"x\"", "half"),
+        (
+            "[[policy.rules]]\nid = \"half\"\nwhen = \"action ==\"\nthen = \"deny\"\nreason = \"x\"",
+            "policy.rules[0].when",
+        ),
     ] {
         let output = Gateway::prepare(settings).run(&["check"]);
         assert!(
