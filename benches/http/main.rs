@@ -1,0 +1,45 @@
+//! Measures the built gateway over loopback, with keys, logs and the journal on.
+//!
+//! `cargo bench --bench http -- throughput` runs one part: `throughput`, `redis`, `memory` or `growth`.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::indexing_slicing,
+    reason = "a benchmark that cannot run should stop"
+)]
+
+mod growth;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../../tests/gateway/harness/mod.rs"]
+mod harness;
+mod load;
+mod memory;
+#[path = "../rows/mod.rs"]
+mod rows;
+mod throughput;
+
+/// No rate limit, since one key sends everything, and a journal that does not fill the disk.
+const SETTINGS: &str = "[limits]\nrequests_per_second = 0\n[journal]\nkeep_files = 20\n";
+
+fn main() {
+    let parts: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    if parts == [throughput::ECHO] {
+        return throughput::serve_echo();
+    }
+    let wants = |part: &str| parts.is_empty() || parts.iter().any(|asked| asked == part);
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        if wants("throughput") {
+            throughput::against_echo().await;
+        }
+        if wants("redis") {
+            throughput::with_redis().await;
+        }
+        if wants("memory") {
+            memory::measure().await;
+        }
+        if wants("growth") {
+            growth::measure().await;
+        }
+    });
+}

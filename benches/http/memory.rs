@@ -1,0 +1,74 @@
+//! Time to start, and resident memory: idle, under a million mixed requests, and with the largest plans.
+
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use crate::harness::Gateway;
+use crate::load::{Request, rate};
+use crate::throughput::{audits, compiles};
+use crate::{SETTINGS, rows};
+
+const STEPS: usize = 5;
+const REQUESTS_PER_STEP: usize = 200_000;
+const LARGE_PLANS_PER_STEP: usize = 40;
+const STEP_LIMIT: Duration = Duration::from_secs(120);
+
+pub async fn measure() {
+    let (mut gateway, started) = (Gateway::prepare(SETTINGS), Instant::now());
+    gateway.launch();
+    gateway.get("/readyz", "nobody").await.ok();
+    println!("{:40} ready in {} ms, {} MB", "first start", started.elapsed().as_millis(), resident_mb(&gateway));
+
+    let (audits, compiles, texts) = (audits(&json!(null)), compiles(), rows::load("scan"));
+    let mut sizes = Vec::new();
+    for step in 0..STEPS {
+        let request = |number: usize| {
+            let (pick, text) = (number / 10, &texts[number / 10 % texts.len()]);
+            match number % 10 {
+                0 => compiles[pick % compiles.len()].clone(),
+                1 => Request::post("/scan", &json!({"text": text["text"], "source": text["source"]})),
+                2 => Request::post(
+                    &format!("/conversations/{}/messages", pick % 10_000),
+                    &json!({"text": "hello", "customer_id": "c"}),
+                ),
+                _ => audits[(step + number) % audits.len()].clone(),
+            }
+        };
+        rate(&[&gateway.url], &(0..REQUESTS_PER_STEP).map(request).collect::<Vec<_>>(), STEP_LIMIT, REQUESTS_PER_STEP)
+            .await;
+        sizes.push(resident_mb(&gateway));
+    }
+    println!("{:40} {sizes:?} MB", "after each 200,000 mixed requests");
+
+    let (gateway, mut sizes) = (Gateway::start(SETTINGS), Vec::new());
+    for step in 0..STEPS {
+        for number in 0..LARGE_PLANS_PER_STEP {
+            store_largest_plan(&gateway, step * LARGE_PLANS_PER_STEP + number).await;
+        }
+        sizes.push(resident_mb(&gateway));
+    }
+    println!("{:40} {sizes:?} MB", "after each 40 of the largest plans");
+}
+
+/// A body and an output at their limits, with tools that no other plan shares.
+async fn store_largest_plan(gateway: &Gateway, number: usize) {
+    let words = |count: usize| (0..count).map(|word| format!("w{number}x{word} ")).collect::<String>();
+    let schema = json!({"type": "object", "properties": {"text": {"type": "string"}}});
+    let tools: Vec<_> = (0..512)
+        .map(|tool| json!({"name": format!("get_{tool}"), "description": words(60), "inputSchema": schema}))
+        .collect();
+    let steps: Vec<_> = (0..256)
+        .map(|node| json!({"node_id": format!("n{node}"), "tool_name": "get_0", "parameters": {"text": words(100)}}))
+        .collect();
+    let plan = gateway.compile(json!({"prompt": words(25_000), "tools": tools, "steps": steps})).await;
+    let decision = gateway.audit(json!({"action": "get_1", "payload": {}, "plan_id": plan["plan_id"]})).await;
+    gateway.report(&plan, &decision, words(85_000).into()).await.ok();
+}
+
+fn resident_mb(gateway: &Gateway) -> usize {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", gateway.pid())).unwrap();
+    let kib =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<usize>().ok());
+    kib.unwrap() * 1024 / 1_000_000
+}
