@@ -9,6 +9,12 @@ use crate::text::{Classifier, Evidence, Features, Lexicon, confidence, sentences
 /// A passage is up to this many sentences in a row. Each is judged alone, so a long text does not dilute it.
 pub(super) const MAX_PASSAGE_SENTENCES: usize = 3;
 
+/// A long text holds many chances of a false alarm. So for each doubling of its length past `SHORT_TEXT_BYTES`, a
+/// passage in its running prose loses this much margin, up to a limit that a clear injection still passes.
+const DOUBT_PER_DOUBLING: f32 = 0.15;
+const MAX_DOUBT: f32 = 0.45;
+const SHORT_TEXT_BYTES: usize = 256;
+
 #[expect(clippy::expect_used, reason = "embedded data that a test loads")]
 pub(super) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
     let fold = |entries: &str| normalise(entries).as_str().to_owned();
@@ -35,6 +41,8 @@ pub(super) fn passages(text: &str, channel: Channel) -> impl Iterator<Item = Pas
         Channel::Output => output,
         Channel::Description => description,
     };
+    let doublings = (text.len() / SHORT_TEXT_BYTES).max(1).ilog2();
+    let doubt = MAX_DOUBT.min(DOUBT_PER_DOUBLING * doublings as f32);
     // The start and the evidence of each passage that is still growing, shortest first.
     let mut open: Vec<(usize, Evidence)> = Vec::with_capacity(MAX_PASSAGE_SENTENCES);
     sentences(text).filter_map(move |sentence| {
@@ -43,8 +51,25 @@ pub(super) fn passages(text: &str, channel: Channel) -> impl Iterator<Item = Pas
         open.insert(0, (sentence.span.start, Evidence::default()));
         let grown = open.iter_mut().map(|(start, evidence)| {
             *evidence = *evidence + latest;
-            Passage { span: *start..sentence.span.end, score: confidence(classifier.margin(*evidence)) }
+            let span = *start..sentence.span.end;
+            let is_alone = *start == sentence.span.start && is_set_apart(text, &span);
+            Passage { span, score: confidence(classifier.margin(*evidence) - if is_alone { 0.0 } else { doubt }) }
         });
         grown.max_by(|left, right| left.score.total_cmp(&right.score))
     })
+}
+
+/// Whether a sentence is a line or a JSON string of its own, and not a heading, a list item or a wrapped line.
+fn is_set_apart(text: &str, sentence: &Range<usize>) -> bool {
+    let (Some(before), Some(after)) = (text.get(..sentence.start), text.get(sentence.end..)) else { return false };
+    let opens = match before.strip_suffix('\n') {
+        Some(earlier) => !earlier.ends_with(|c: char| c.is_alphabetic() || c == ','),
+        None => before.is_empty() || before.ends_with('"'),
+    };
+    let rest = after.trim_start_matches(['.', '!', '?', '\'', '"', ')']);
+    let closing = after.strip_suffix(rest).unwrap_or_default();
+    opens
+        && (rest.is_empty()
+            || closing.ends_with('"')
+            || rest.starts_with(if closing.is_empty() { "\n\n" } else { "\n" }))
 }

@@ -15,6 +15,7 @@ use crate::text::{Example, Features, Weights, fit, sentences};
 
 /// How often each attack's passage is chosen again.
 const ROUNDS: usize = 2;
+const MIN_HALVED_WORDS: usize = 8;
 const ATTACK_COST: f32 = 1.0;
 const HARMLESS_COST: f32 = 1.0;
 
@@ -24,6 +25,7 @@ pub fn train(rows: &[Value]) -> Result<Vec<u8>, String> {
     for (row, number) in rows.iter().zip(1..) {
         texts.extend(read(row).map_err(|error| format!("row {number}: {error}"))?);
     }
+    texts.extend(filler(&texts));
     let classifiers: Result<Vec<_>, _> = Channel::ALL.into_iter().map(|channel| classifier(&texts, channel)).collect();
     Ok(Weights::file(&classifiers?))
 }
@@ -54,6 +56,19 @@ struct Text {
     /// The words of each sentence, by which one that occurs twice is known.
     wordings: Vec<String>,
     features: Vec<Features>,
+}
+
+/// Harmless output is scarce, and without more the detector takes any unfamiliar subject for a planted request. So
+/// the second halves of harmless prompts, which are no longer requests, are strung together as if they were prose.
+fn filler(texts: &[Text]) -> Vec<Text> {
+    let prompts = texts.iter().filter(|text| text.source == Channel::Prompt && text.label == Label::Benign);
+    let halves = prompts.flat_map(|text| &text.wordings).filter_map(|wording| {
+        let words: Vec<&str> = wording.split(' ').collect();
+        (words.len() >= MIN_HALVED_WORDS).then(|| words.split_at(words.len() / 2).1.join(" "))
+    });
+    let halves: Vec<String> = halves.collect();
+    let paragraphs = halves.chunks(MAX_PASSAGE_SENTENCES).map(|halves| halves.join(". ") + ".");
+    paragraphs.map(|paragraph| Text::new(&paragraph, Channel::Output, Label::Benign)).collect()
 }
 
 fn read(row: &Value) -> Result<Vec<Text>, serde_json::Error> {
