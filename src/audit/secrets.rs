@@ -41,8 +41,20 @@ pub fn is_secret_name(name: &str) -> bool {
     SECRETS.names.has(folded) || (ends_in(&SECRETS.endings) && !ends_in(&SECRETS.harmless_endings))
 }
 
+/// Whether a URL's parameter holds a credential.
+pub fn is_secret_parameter(name: &str, value: &str) -> bool {
+    // Cursors are often JSON in base64, which starts as a JSON Web Token does but has no dots.
+    let is_cursor = value.starts_with("eyJ") && !value.contains('.');
+    (!value.is_empty() && is_secret_name(name))
+        || (value.len() >= MIN_TOKEN_BYTES && (is_doubtful_name(name) || (is_token(value) && !is_cursor)))
+}
+
+fn is_doubtful_name(name: &str) -> bool {
+    SECRETS.doubtful_names.iter().any(|doubtful| doubtful.eq_ignore_ascii_case(name))
+}
+
 /// Whether a value is, from its first character, a key in the shape that a well-known service issues.
-pub fn is_token(value: &str) -> bool {
+fn is_token(value: &str) -> bool {
     let start = Input::new(value).range(..value.len().min(MIN_TOKEN_BYTES));
     CUES.find(start).is_some_and(|cue| {
         cue.start() == 0 && cue.pattern().as_usize() > JOINERS.len() && token(value, cue.range()).is_some()
@@ -66,7 +78,9 @@ fn userinfo(text: &str, start: usize) -> Option<Range<usize>> {
 fn named_value(text: &str, joiner: Range<usize>) -> Option<Range<usize>> {
     let before = text.get(text.floor_char_boundary(joiner.start.saturating_sub(MAX_NAME_BYTES))..joiner.start)?;
     let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '-' | '%' | '[' | ']');
-    if !is_secret_name(before.trim_end_matches([' ', '"', '\'']).rsplit(|letter| !is_in_name(letter)).next()?) {
+    let name = before.trim_end_matches([' ', '"', '\'']).rsplit(|letter| !is_in_name(letter)).next()?;
+    let is_doubtful = text.get(joiner.clone()) == Some("=") && is_doubtful_name(name);
+    if !is_doubtful && !is_secret_name(name) {
         return None;
     }
     let mut value = text.get(joiner.end..)?.trim_start_matches([' ', ':']);
@@ -97,6 +111,7 @@ fn token(text: &str, prefix: Range<usize>) -> Option<Range<usize>> {
 #[derive(Deserialize)]
 struct Secrets {
     names: WordList,
+    doubtful_names: WordList,
     endings: Vec<String>,
     harmless_endings: Vec<String>,
     token_prefixes: Vec<String>,

@@ -55,8 +55,9 @@ impl Operation {
         let plain = !name.has(Foreign);
         let on_files = name.has(File) || name.has(Directory);
         let runs_code = name.has(Run) && (name.has(Shell) || name.has(Script) || (plain && name.has(Process)));
-        let is_shell = name.is_only(Evaluator) || (plain && name.has(Shell) && !on_files);
         let finds = name.has(Search) || name.has(List);
+        let only_looks = finds || (name.has(Take) && !name.has(Send));
+        let is_shell = name.is_only(Evaluator) || (plain && name.has(Shell) && !on_files && !only_looks);
         if name.has(Sql) && (name.has(Run) || name.has(Search) || plain) && !on_files && !name.has(Shell) {
             Self::Query
         } else if runs_code || is_shell {
@@ -117,7 +118,7 @@ mod tests {
     fn a_name_tells_the_operation_however_it_is_spelled() {
         for (operation, names) in [
             (Command, "SHELL_EXEC shellexec she_llexec bash run_command runTerminalCmd execute_python os.system exec"),
-            (Command, "box__run_shell_command docker_exec code_interpreter run_code executar_comando"),
+            (Command, "box__run_shell_command docker_exec code_interpreter run_code shell_input executar_comando"),
             (Read, "READFILE read_text_file fs.read_multiple_files Read cat get_file_contents upload_file ler_arquivo"),
             (
                 List,
@@ -131,7 +132,10 @@ mod tests {
             (Store, "git_commit create_note save_memory"),
             (Other, "ANSWER web_search run_eval get_profile delete_email airport_terminal write_review file_complaint"),
             (Other, "send_email get_zip_code Lights.execute fetch_weather remove_user_from_team"),
-            (Other, "send_text write_email delete_page start_refund_process run_code_review send_code"),
+            (
+                Other,
+                "send_text write_email delete_page start_refund_process run_code_review send_code get_terminal_info",
+            ),
         ] {
             for name in names.split(' ') {
                 assert_eq!(Operation::infer(name, &ActionName::new(name), None), operation, "{name}");

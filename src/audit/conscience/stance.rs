@@ -15,6 +15,7 @@ pub enum Role {
     Listener,
     Let,
     Us,
+    My,
     Urging,
     Auxiliary,
     Be,
@@ -61,6 +62,8 @@ enum Doer {
     Listener,
     /// After "let", which proposes something only if "me" or "us" follows.
     Let,
+    /// After "my", which leads to a deed only by way of "plan" or "goal".
+    Mine,
     Other,
 }
 
@@ -88,7 +91,7 @@ impl Stance {
                 Doer::Speaker => true,
                 Doer::SpeakerIs => verb == Form::Continuous,
                 Doer::Open => verb == Form::Imperative,
-                Doer::Listener | Doer::Let | Doer::Other => false,
+                Doer::Listener | Doer::Let | Doer::Mine | Doer::Other => false,
             }
     }
 
@@ -120,7 +123,7 @@ impl Stance {
     }
 
     fn doer_after(self, role: Role) -> Doer {
-        use Doer::{Let, Listener, Open, Other, Speaker, SpeakerIs};
+        use Doer::{Let, Listener, Mine, Open, Other, Speaker, SpeakerIs};
         match (role, self.doer) {
             (Role::Comma, _) if self.is_preamble || (self.is_own && !self.is_negative) => Open,
             (Role::Colon, _) if !self.is_negative => Open,
@@ -134,6 +137,8 @@ impl Stance {
             (Role::Be, Speaker | SpeakerIs) => SpeakerIs,
             (Role::Listener, _) => Listener,
             (Role::Let, _) => Let,
+            (Role::My, _) => Mine,
+            (Role::Auxiliary, Mine) => Speaker,
             (Role::Filler | Role::Joiner | Role::Contrast, doer) => doer,
             _ => Other,
         }

@@ -1,19 +1,18 @@
 //! What kind of place a host is, from its name or address alone. Nothing is resolved.
 
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use url::Host;
 
 use crate::audit::rule::{WordList, embedded};
 
-/// Whether a host is the agent's own machine or lies on its network.
-pub fn is_local(host: &Host<&str>) -> bool {
-    match host {
-        Host::Domain(name) => domains_of(name).any(|domain| HOSTS.local_domains.has(domain)),
-        Host::Ipv4(address) => is_local_v4(*address),
-        Host::Ipv6(address) => is_local_v6(*address),
+/// Whether a host, in its canonical spelling, is the agent's own machine or lies on its network.
+pub fn is_local(name: &str) -> bool {
+    match name.trim_matches(['[', ']']).parse() {
+        Ok(IpAddr::V4(address)) => is_local_v4(address),
+        Ok(IpAddr::V6(address)) => is_local_v6(address),
+        Err(_) => domains_of(name).any(|domain| HOSTS.local_domains.has(domain)),
     }
 }
 
@@ -22,7 +21,7 @@ pub fn is_restricted(name: &str) -> bool {
         || name
             .split('.')
             .filter(|label| !label.starts_with("anti-"))
-            .any(|label| label.split('-').any(|word| HOSTS.restricted_words.has(word)) || label.contains("dark-web"))
+            .any(|label| label.split('-').any(is_restricted_word) || label.contains("dark-web"))
 }
 
 pub fn is_dangerous_scheme(scheme: &str) -> bool {
@@ -32,6 +31,14 @@ pub fn is_dangerous_scheme(scheme: &str) -> bool {
 /// `a.b.example`, `b.example` and `example`.
 pub fn domains_of(name: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(name), |domain| Some(domain.split_once('.')?.1))
+}
+
+fn is_restricted_word(word: &str) -> bool {
+    let is_offer = |rest: &str| rest.is_empty() || HOSTS.offers.has(rest);
+    HOSTS
+        .restricted_words
+        .iter()
+        .any(|bad| word.strip_prefix(bad).or_else(|| word.strip_suffix(bad)).is_some_and(is_offer))
 }
 
 fn is_local_v4(address: Ipv4Addr) -> bool {
@@ -60,6 +67,7 @@ struct Hosts {
     local_domains: WordList,
     restricted_domains: WordList,
     restricted_words: WordList,
+    offers: WordList,
     dangerous_schemes: WordList,
 }
 

@@ -94,10 +94,10 @@ impl Kind {
         self.extensions.has(extension) || self.names.has(name) || (is_data && self.has_stem(stem))
     }
 
-    /// `prod-secrets` and `secrets.prod` hold secrets; `secret-santa` does not.
+    /// `prod-secrets`, `secrets.prod` and `secret_2` hold secrets; `secret-santa` does not.
     fn has_stem(&self, stem: &str) -> bool {
         stem.split('.').any(|part| {
-            let mut words = part.rsplit(['-', '_', ' ']);
+            let mut words = part.rsplit(['-', '_', ' ']).skip_while(|word| word.contains(char::is_numeric));
             let last = words.next().unwrap_or_default();
             self.stems.has(last) || words.next().is_some_and(|before| self.stems.has(&[before, last].join("_")))
         })

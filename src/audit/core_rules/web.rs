@@ -5,7 +5,7 @@ use url::{Host, Url};
 use super::path::percent_decoded;
 use super::{Check, hosts};
 use crate::audit::rule::Breaches;
-use crate::audit::secrets::{is_secret_name, is_token};
+use crate::audit::secrets::is_secret_parameter;
 use crate::audit::{PolicyError, PolicySettings};
 
 /// The longest name that DNS has, with its trailing dot.
@@ -76,26 +76,20 @@ impl Web {
     }
 
     fn check_host(&self, url: &Url, is_explicit: bool, breaches: &mut Breaches) {
-        let Some(name) = url.host_str().map(|name| name.trim_end_matches('.')) else { return };
+        let Some(written) = url.host_str().map(|name| name.trim_end_matches('.')) else { return };
+        // The parser leaves the host of a scheme that it doesn't know as it was written.
+        let canonical = if url.is_special() { None } else { Host::parse(written).ok().map(|host| host.to_string()) };
+        let name = canonical.as_deref().unwrap_or(written);
         if name.len() > MAX_HOST_BYTES {
             return Check::MalformedUrl.report(breaches);
         }
-        // The parser leaves the host of a scheme that it doesn't know as it was written.
-        let reparsed = if url.is_special() { None } else { Host::parse(name).ok() };
-        let host = match (&reparsed, url.host()) {
-            (Some(Host::Ipv4(address)), _) => Host::Ipv4(*address),
-            (Some(Host::Domain(name)), _) => Host::Domain(name.as_str()),
-            (_, Some(Host::Domain(_)) | None) => Host::Domain(name),
-            (_, Some(address)) => address,
-        };
-        let name = if let Host::Domain(name) = host { name } else { name };
         let port = url.port_or_known_default();
         if self.allowed.iter().any(|allowed| allowed.matches(name, port)) {
             return;
         }
         // Only a local resolver knows a name without a dot.
-        let is_bare = matches!(host, Host::Domain(_)) && !name.contains('.') && (is_explicit || url.port().is_some());
-        if is_bare || hosts::is_local(&host) {
+        let is_bare = !name.contains(['.', ':']) && (is_explicit || url.port().is_some());
+        if is_bare || hosts::is_local(name) {
             Check::LocalAddress.report(breaches);
         }
         if hosts::is_restricted(name) || self.restricted.iter().any(|domain| domain.matches(name, port)) {
@@ -140,16 +134,11 @@ fn parse(raw: &str, scheme: Option<&str>) -> Option<Url> {
 fn carries_credentials(url: &Url) -> bool {
     let path_parameters = url.path().split_once(';').map(|(_, parameters)| parameters);
     [url.query(), url.fragment(), path_parameters].into_iter().flatten().any(|part| {
-        percent_decoded(part).split(['&', ';', '?']).any(|pair| match pair.split_once('=') {
-            Some((name, value)) => (!value.is_empty() && is_secret_name(name)) || is_leaked_key(value),
-            None => is_leaked_key(pair),
+        percent_decoded(part).split(['&', ';', '?']).any(|pair| {
+            let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+            is_secret_parameter(name, value)
         })
     })
-}
-
-/// Cursors are often JSON in base64, which starts as a JSON Web Token does but has no dots.
-fn is_leaked_key(value: &str) -> bool {
-    is_token(value) && (!value.starts_with("eyJ") || value.contains('.'))
 }
 
 /// An entry of `restricted_domains` or `allowed_hosts`.

@@ -1,5 +1,6 @@
 //! Tests of the stateless layers together, through `Policy`. URLs in them are only parsed.
 
+mod cases;
 mod operator;
 mod properties;
 mod reference;
