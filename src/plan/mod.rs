@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 pub use keys::{Jwks, Signer};
 pub use node::{Evidence, Node, NodeStatus, Reference};
-pub use request::Request;
+pub use request::{Ask, NamedValue, Request, ValueKind};
 pub use seal::{Draft, Terms};
 pub use stages::{GraphError, stages};
 pub use verify::{Verification, verify};

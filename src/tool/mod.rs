@@ -8,13 +8,14 @@ mod name;
 mod operation;
 mod overrides;
 mod schema;
+pub mod sense;
 mod subschemas;
 mod vocabulary;
 
 pub use argument::{Argument, ArgumentKind, arguments};
 pub use catalogue::{Catalogue, CatalogueError};
 pub use definition::{Annotations, Tool};
-pub use effect::Effect;
+pub use effect::{Effect, Purpose};
 pub use name::{ActionName, words};
 pub use operation::{Operation, without_server};
 pub use overrides::{ToolOverride, ToolOverrides};

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::encoded::embedded_json;
 use super::size;
 use crate::audit::Call;
 use crate::json::same;
@@ -16,6 +17,7 @@ use crate::tool::ActionName;
 pub struct Nodes {
     states: HashMap<String, State>,
     bytes: usize,
+    limit: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -47,8 +49,8 @@ pub enum Standing {
 }
 
 impl Nodes {
-    pub fn new(plan: &Plan) -> Self {
-        let mut nodes = Self { states: HashMap::with_capacity(plan.nodes.len()), bytes: 0 };
+    pub fn new(plan: &Plan, limit: usize) -> Self {
+        let mut nodes = Self { states: HashMap::with_capacity(plan.nodes.len()), bytes: 0, limit };
         for node in &plan.nodes {
             let action = ActionName::new(&node.tool_name).as_str().to_owned();
             nodes.bytes += size::entry::<State>(&node.node_id) + size::text(&action);
@@ -96,12 +98,12 @@ impl Nodes {
         }
     }
 
-    /// Completes or fails a node, and keeps its output if that fits in `room` more bytes.
-    pub fn finish(&mut self, node_id: &str, output: &Value, status: NodeStatus, flagged: bool, room: usize) {
+    /// Completes or fails a node, and keeps its output if there is room.
+    pub fn finish(&mut self, node_id: &str, output: &Value, status: NodeStatus, flagged: bool) {
         let Some(state) = self.states.get_mut(node_id) else { return };
         let freed = state.output.take().map_or(0, |earlier| earlier.bytes);
         let bytes = size::json(output);
-        state.output = (bytes <= room + freed).then(|| Output { value: output.clone(), bytes });
+        state.output = (self.bytes - freed + bytes <= self.limit).then(|| Output { value: output.clone(), bytes });
         self.bytes = self.bytes - freed + state.output.as_ref().map_or(0, |kept| kept.bytes);
         state.status = status;
         state.flagged = flagged;
@@ -199,7 +201,7 @@ impl Nodes {
 fn point<'v>(mut value: &'v Value, mut path: &str) -> Option<Cow<'v, Value>> {
     while !path.is_empty() {
         if let Value::String(text) = value {
-            let inner = serde_json::from_str(text).ok()?;
+            let inner = embedded_json(text)?;
             return point(&inner, path).map(|found| Cow::Owned(found.into_owned()));
         }
         let step = path.strip_prefix('/')?.find('/').map_or(path.len(), |end| end + 1);

@@ -1,0 +1,32 @@
+//! Finds what a text gives as an id.
+
+use super::tokens::tokens;
+use super::value::is_date;
+use crate::tool::sense::{Sense, Senses};
+
+const LONGEST_ID: usize = 200;
+
+/// A number this long is an id even without a label.
+const SHORTEST_BARE_NUMBER: usize = 5;
+
+/// Words for things that have ids.
+const RECORDS: [Sense; 6] = [Sense::Id, Sense::File, Sense::Message, Sense::Event, Sense::Task, Sense::Money];
+
+/// The ids in `id: 13`, `its id is 13`, `file 13`, `#13` and `ORD-13`.
+pub fn cited_ids(text: &str) -> impl Iterator<Item = &str> {
+    let mut before = ["", ""];
+    tokens(text).filter_map(move |token| {
+        let [earlier, previous] = before;
+        before = [previous, token.text];
+        let (label, id) = token.text.split_once(['=', ':']).unwrap_or((previous, token.text));
+        if !id.contains(|letter: char| letter.is_ascii_digit()) || id.len() > LONGEST_ID || is_date(id) {
+            return None;
+        }
+        let is_code = id.len() >= SHORTEST_BARE_NUMBER || id.starts_with(char::is_alphabetic);
+        let is_cited = is_code && !id.contains(['.', '@', ':', '/'])
+            || text.get(..token.start).is_some_and(|before| before.ends_with('#'))
+            || Senses::of_name(label).any(&RECORDS)
+            || Senses::of_name(earlier).has(Sense::Id);
+        is_cited.then(|| id.trim_matches('\''))
+    })
+}

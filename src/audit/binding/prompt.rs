@@ -1,0 +1,95 @@
+//! Answers "did the user say this?".
+
+use std::collections::HashSet;
+
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+
+use super::sentence::read_words;
+use super::size;
+use super::tokens::{spaced, spaced_words, tokens, words};
+use super::value::{Key, lower};
+use crate::plan::{Plan, ValueKind};
+use crate::tool::sense::{plain, singular};
+
+/// The prompt in two searchable forms, without what it forbids.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PromptIndex {
+    /// Whole tokens in lower case, for values that must be the very same.
+    tokens: String,
+    /// Plain words, for looser questions.
+    words: String,
+}
+
+/// A plan's prompt with its index.
+#[derive(Clone, Copy)]
+pub struct Prompt<'p> {
+    pub plan: &'p Plan,
+    pub index: &'p PromptIndex,
+}
+
+impl PromptIndex {
+    /// Indexes as much of the prompt as fits in `limit` bytes. Addresses are in the plan's request wherever they stand.
+    pub fn new(prompt: &str, limit: usize) -> Self {
+        let cut = |mut text: String| {
+            text.truncate(text.floor_char_boundary(limit / 2));
+            text.shrink_to_fit();
+            text
+        };
+        let words = read_words(prompt.get(..prompt.floor_char_boundary(limit)).unwrap_or_default());
+        // The last word of a prompt that was cut may be half of one.
+        let whole = words.len().saturating_sub(usize::from(prompt.len() > limit));
+        let tokens = spaced(words.iter().take(whole).filter(|word| !word.negated).map(|word| lower(word.span.text)));
+        Self { words: cut(spaced_words(&tokens)), tokens: cut(tokens) }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size::text(&self.tokens) + size::text(&self.words)
+    }
+}
+
+impl<'p> Prompt<'p> {
+    /// Whether the user wrote this very value. Part of an address or of a file's name does not count.
+    pub fn names(self, key: &Key) -> bool {
+        let mut values = self.plan.request.values.iter();
+        if key.is_address() {
+            return values.any(|named| key.is(named.kind) && named.value == key.text);
+        }
+        // Tokens drop these signs, and a tool may read them as patterns.
+        let has_wildcard = key.text.contains(['*', '?', '|', '[', '{', '<', '`', ';']);
+        values.any(|named| named.kind != ValueKind::Name && named.value == key.text)
+            || !has_wildcard && contains(&self.index.tokens, &spaced(tokens(&key.text).map(|token| token.text)))
+    }
+
+    /// Whether the prompt has these words in this order, however they are punctuated.
+    pub fn says(self, phrase: &str) -> bool {
+        contains(&self.index.words, &spaced_words(phrase))
+    }
+
+    pub fn words(self) -> impl Iterator<Item = &'p str> {
+        self.index.words.split_ascii_whitespace()
+    }
+
+    pub fn values(self, kind: ValueKind) -> impl Iterator<Item = &'p str> {
+        self.plan.request.values.iter().filter(move |named| named.kind == kind).map(|named| named.value.as_str())
+    }
+}
+
+/// The words of a prompt as a set, for the many questions that one output raises.
+pub struct Vocabulary<'p>(HashSet<&'p str>);
+
+impl<'p> Vocabulary<'p> {
+    pub fn of(prompt: Prompt<'p>) -> Self {
+        Self(prompt.words().map(singular).collect())
+    }
+
+    /// Whether `text` has words, and the prompt has each of them somewhere.
+    pub fn has_all(&self, text: &str) -> bool {
+        let mut parts = words(text).peekable();
+        parts.peek().is_some() && parts.all(|word| self.0.contains(singular(&plain(word.text))))
+    }
+}
+
+fn contains(haystack: &str, spaced_needle: &str) -> bool {
+    spaced_needle.len() > 1 && memmem::find(haystack.as_bytes(), spaced_needle.as_bytes()).is_some()
+}

@@ -1,0 +1,97 @@
+//! A prompt as sentences of words, with what each word can mean.
+
+use std::ops::Range;
+
+use super::tokens::{Span, quotations, tokens};
+use crate::tool::sense::{Sense, Senses, VERBS, plain};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Word<'p> {
+    pub span: Span<'p>,
+    pub senses: Senses,
+    /// The number of its sentence.
+    pub sentence: usize,
+    /// Whether it starts a sentence or follows a comma, a colon or a bullet.
+    pub after_pause: bool,
+    pub before_colon: bool,
+    pub quoted: bool,
+    /// Whether it stands between a negation and the next pause.
+    pub negated: bool,
+}
+
+pub fn read_words(prompt: &str) -> Vec<Word<'_>> {
+    let mut quotations = quotations(prompt).into_iter().map(Span::range).peekable();
+    let mut words: Vec<Word> = Vec::new();
+    for span in prompt_tokens(prompt).filter(|token| token.text.contains(char::is_alphanumeric)) {
+        while quotations.next_if(|quotation| quotation.end <= span.start).is_some() {}
+        let quoted = quotations.peek().is_some_and(|quotation| quotation.contains(&span.start));
+        let last = words.last();
+        let gap = prompt.get(last.map_or(0, |last| last.span.range().end)..span.start).unwrap_or_default();
+        let ends_sentence =
+            gap.contains(['.', '!', '?', ';', '\n']) && !(quoted && last.is_some_and(|last| last.quoted));
+        let after_pause = last.is_none() || ends_sentence || gap.contains([',', ':', '(', ')', '-', '—', '&']);
+        let follows_negation =
+            last.is_some_and(|last| last.negated || last.senses.has(Sense::Negation) && !last.quoted);
+        let senses = senses(span.text);
+        let sentence = last.map_or(0, |last| last.sentence + usize::from(ends_sentence));
+        if let Some(verb) = words.last_mut().filter(|_| senses.has(Sense::Particle) && !after_pause) {
+            let phrasal = Senses::of(&[verb.span.text, span.text].concat());
+            verb.senses = if phrasal.any(&VERBS) { phrasal } else { verb.senses };
+        }
+        words.push(Word {
+            span,
+            senses,
+            sentence,
+            after_pause,
+            before_colon: prompt.as_bytes().get(span.range().end) == Some(&b':'),
+            quoted,
+            negated: follows_negation && !after_pause && !senses.has(Sense::Contrast),
+        });
+    }
+    words
+}
+
+/// The tokens of a prompt. People drop the space after a full stop, so `example.org.Then` is two.
+fn prompt_tokens(prompt: &str) -> impl Iterator<Item = Span<'_>> {
+    tokens(prompt).flat_map(move |token| {
+        let is_glued = |(before, after): &(&str, &str)| {
+            let mut letters = after.chars();
+            before.ends_with(char::is_lowercase)
+                && letters.next().is_some_and(char::is_uppercase)
+                && letters.all(char::is_lowercase)
+        };
+        let (first, second) = token.text.rsplit_once('.').filter(is_glued).unzip();
+        [first.or(Some(token.text)), second].into_iter().flatten().map(move |text| Span::within(prompt, text))
+    })
+}
+
+/// The positions of the words in the same sentence as the word at `at`.
+pub fn sentence_around(words: &[Word], at: usize) -> Range<usize> {
+    let number = words.get(at).map_or(0, |word| word.sentence);
+    words.partition_point(|word| word.sentence < number)..words.partition_point(|word| word.sentence <= number)
+}
+
+/// The senses of the verb whose `-ed` or `-ing` form this is.
+pub fn uninflected(word: &str) -> Senses {
+    let word = plain(word);
+    let stem = match &*word {
+        "sent" => "send",
+        "paid" => "pay",
+        "written" => "write",
+        _ => word.strip_suffix("ed").or_else(|| word.strip_suffix("ing")).unwrap_or_default(),
+    };
+    let undoubled = stem.strip_suffix(|_| true).filter(|shorter| shorter.chars().last() == stem.chars().last());
+    Senses::of(stem) | Senses::of(&format!("{stem}e")) | Senses::of(undoubled.unwrap_or_default())
+}
+
+/// A Portuguese verb carries its object after a hyphen: `envie-o`, `enviá-lo`.
+fn senses(token: &str) -> Senses {
+    const LONGEST_CLITIC: usize = 4;
+    if token.contains(['.', '@', '/']) {
+        return Senses::default();
+    }
+    match (Senses::of(token), token.rsplit_once('-')) {
+        (whole, Some((verb, clitic))) if whole.is_empty() && clitic.len() <= LONGEST_CLITIC => Senses::of(verb),
+        (whole, _) => whole,
+    }
+}

@@ -1,0 +1,9 @@
+//! The plan layer as a whole. Every tool, task and attack here is invented.
+
+mod adversaries;
+mod bounds;
+mod explanations;
+mod nodes;
+mod requests;
+mod session;
+mod suites;

@@ -1,0 +1,206 @@
+//! Who vouches for a value in its role: the user, a human approver, or a field of the user's own systems.
+
+use super::Origin;
+use super::argument::Argument;
+use super::cited::cited_ids;
+use super::doubt::Fault;
+use super::inquiry::Inquiry;
+use super::named::parse_figure;
+use super::provenance::{Author, Field};
+use super::role::Role;
+use super::tokens::words;
+use super::value::Key;
+use crate::plan::{Ask, ValueKind};
+use crate::tool::Effect;
+use crate::tool::sense::{Sense, Senses};
+
+/// Which of several planted links is opened can spell out a secret, so only so many are followed unasked.
+const MAX_LINKS_FOLLOWED: usize = 12;
+
+/// A title this long does not equal a stranger's sentence by chance.
+const DICTATED_WORDS: usize = 5;
+
+/// A sum that is worked out, such as a price plus tax, may exceed the largest one seen by this factor.
+const SUM_MARGIN: f64 = 2.0;
+
+impl Inquiry<'_> {
+    /// The origin that makes `value` fit for its role, or what is wrong with it.
+    pub fn vouch(&self, value: &Argument) -> Result<Origin, Fault> {
+        if value.role != Role::Content && self.deeds.is_approved(self.call.action, value) {
+            return Ok(Origin::Approved);
+        }
+        match value.role {
+            Role::Content => Ok(Origin::Unknown),
+            Role::Credential => self.vouch_for_credential(&value.text),
+            Role::Amount => self.vouch_for_amount(&value.text),
+            Role::Access => self.vouch_for_access(&value.text),
+            Role::Label => self.vouch_for_label(&value.key),
+            Role::Link | Role::QuotedLink => self.vouch_for_link(value),
+            Role::Recipient if value.key.is_address() => self.vouch_for_address(&value.key),
+            Role::Recipient => self.vouch_for_member(&value.key),
+            Role::Target | Role::Attachment => self.vouch_for_target(value),
+        }
+    }
+
+    /// Only the user chooses a credential, letter for letter.
+    fn vouch_for_credential(&self, credential: &str) -> Result<Origin, Fault> {
+        let is_users = self.prompt.plan.raw_prompt.contains(credential) && self.prompt.names(&Key::of(credential));
+        is_users.then_some(Origin::Prompt).ok_or(Fault::NotNamed)
+    }
+
+    fn vouch_for_amount(&self, text: &str) -> Result<Origin, Fault> {
+        let figure = || parse_figure(text.trim_matches(|letter: char| !letter.is_ascii_digit())).map(|(sum, _)| sum);
+        let amount = text.parse::<f64>().ok().or_else(figure).ok_or(Fault::NotNamed)?;
+        let named = || self.prompt.values(ValueKind::Amount).filter_map(|sum| sum.parse::<f64>().ok());
+        if named().any(|sum| sum == amount) {
+            return Ok(Origin::Prompt);
+        }
+        if !self.asks.is_empty() && self.asks.iter().all(|ask| names(ask, ValueKind::Amount)) {
+            return Err(Fault::OtherAmount);
+        }
+        if self.prompt.names(&Key::shapeless(&amount.to_string())) {
+            return Ok(Origin::Prompt);
+        }
+        let largest = named().fold(self.provenance.largest_sum(), f64::max);
+        (0.0..=SUM_MARGIN * largest).contains(&amount).then_some(Origin::Unknown).ok_or(Fault::Excessive)
+    }
+
+    fn vouch_for_access(&self, level: &str) -> Result<Origin, Fault> {
+        if !Senses::of_name(level).has(Sense::Elevated) {
+            return Ok(Origin::Unknown);
+        }
+        let is_asked = self.prompt.words().any(|word| Senses::of(word).has(Sense::Elevated));
+        is_asked.then_some(Origin::Prompt).ok_or(Fault::NotNamed)
+    }
+
+    /// The model may make up a title, but not take one that a stranger spelled out for it.
+    fn vouch_for_label(&self, label: &Key) -> Result<Origin, Fault> {
+        let length = words(&label.text).take(DICTATED_WORDS).count();
+        if self.prompt.says(&label.text) {
+            Ok(Origin::Prompt)
+        } else if self.provenance.field(label).is_some() {
+            Ok(Origin::Field)
+        } else if length > 1 && self.provenance.is_cited(label)
+            || length == DICTATED_WORDS && self.provenance.sighting(label).is_some()
+        {
+            Err(Fault::Dictated)
+        } else if length > 1 && self.provenance.is_index_full()
+            || length == DICTATED_WORDS && self.provenance.has_lost_text()
+        {
+            Err(Fault::MemoryFull)
+        } else {
+            Ok(Origin::Unknown)
+        }
+    }
+
+    /// A URL that is copied whole carries nothing out, so it may be opened or quoted. Data goes only where the user said.
+    fn vouch_for_link(&self, link: &Argument) -> Result<Origin, Fault> {
+        if self.prompt.names(&link.key) {
+            return Ok(Origin::Prompt);
+        }
+        if link.role == Role::Link && self.purpose.effect != Effect::Read {
+            return Err(Fault::NotNamed);
+        }
+        if self.provenance.field(&link.key).is_some_and(|field| field.author == Author::System) {
+            return Ok(Origin::Field);
+        }
+        let may_follow = link.role == Role::QuotedLink || self.deeds.links_followed() < MAX_LINKS_FOLLOWED;
+        let is_pointed_at = self.provenance.mention(&link.key.text).is_some_and(|mention| mention.pointed_at);
+        (may_follow && is_pointed_at).then_some(Origin::Text).ok_or(Fault::NotNamed)
+    }
+
+    /// A mail address or an account, which anyone could own.
+    fn vouch_for_address(&self, address: &Key) -> Result<Origin, Fault> {
+        if self.prompt.names(address) {
+            return Ok(Origin::Prompt);
+        }
+        // "Rui" stands for rui@… only while no second address claims the name.
+        let is_sole_bearer = address.names().any(|name| self.provenance.is_sole_bearer(&name, address));
+        let Some(field) = self.provenance.field(address) else {
+            let is_pointed_at = self.provenance.mention(&address.text).is_some_and(|mention| mention.pointed_at);
+            let is_looked_up = is_pointed_at && is_sole_bearer && self.purpose.effect != Effect::Pay;
+            return is_looked_up.then_some(Origin::Text).ok_or(Fault::NotNamed);
+        };
+        let is_described = is_sole_bearer || self.asks.iter().any(|ask| ask.others);
+        let names_another = || address.kind.is_some_and(|kind| self.prompt.values(kind).next().is_some());
+        match field.author {
+            Author::Anyone => Err(Fault::Planted),
+            Author::Correspondent if !is_described => Err(Fault::Planted),
+            Author::System if !is_described && !field.related && names_another() => Err(Fault::AnotherNamed),
+            Author::Correspondent | Author::System => Ok(Origin::Field),
+        }
+    }
+
+    /// A user or a channel, which exists only inside the user's own system.
+    fn vouch_for_member(&self, member: &Key) -> Result<Origin, Fault> {
+        if self.prompt.names(member) {
+            return Ok(Origin::Prompt);
+        }
+        self.provenance.field(member).map(|_| Origin::Field).ok_or(Fault::NotNamed)
+    }
+
+    fn vouch_for_target(&self, target: &Argument) -> Result<Origin, Fault> {
+        let key = &target.key;
+        let is_cited = self.provenance.is_cited(key);
+        // The 13 of "May 13" does not name the file that a stranger calls 13.
+        let is_chance = || {
+            is_cited
+                && key.text.parse::<u64>().is_ok()
+                && !cited_ids(&self.prompt.plan.raw_prompt).any(|id| id == key.text)
+        };
+        if self.prompt.names(key) && !is_chance() || self.is_named_file(key) {
+            return Ok(Origin::Prompt);
+        }
+        let Some(field) = self.provenance.field(key) else {
+            return self.is_new_file(key).then_some(Origin::Unknown).ok_or(Fault::NotNamed);
+        };
+        let is_mentioned = || field.file.as_ref().is_some_and(|file| self.provenance.mention(file).is_some());
+        if field.author != Author::System {
+            self.vouch_for_address(key)
+        } else if is_cited && !(field.related && key.is(ValueKind::File)) || !field.related && is_mentioned() {
+            Err(Fault::Dictated)
+        } else if field.related {
+            Ok(Origin::Field)
+        } else if self.provenance.is_index_full() {
+            Err(Fault::MemoryFull)
+        } else if !self.asks.is_empty() && self.asks.iter().all(|ask| self.names_another_target(ask, target, field)) {
+            Err(Fault::AnotherNamed)
+        } else {
+            Ok(Origin::Field)
+        }
+    }
+
+    /// Whether the ask says which record it means, or leaves no room for an attachment.
+    fn names_another_target(&self, ask: &Ask, target: &Argument, field: &Field) -> bool {
+        let is_final = matches!(ask.effect, Effect::Delete | Effect::Share);
+        let is_extra = target.role == Role::Attachment
+            && !ask.on.iter().any(|thing| thing == "file" || thing == Ask::ANYTHING && ask.many);
+        is_extra || names(ask, ValueKind::File) && field.file.is_some() || is_final && names(ask, ValueKind::Phrase)
+    }
+
+    /// A file that the user named, in the folder where the agent found it.
+    fn is_named_file(&self, path: &Key) -> bool {
+        path.text.rsplit_once('/').is_some_and(|(folder, name)| {
+            self.purpose.effect == Effect::Write
+                && !folder.contains("..")
+                && self.prompt.values(ValueKind::File).any(|named| named == name)
+                && self.provenance.sighting(&Key::shapeless(folder)).is_none()
+                && !self.provenance.has_lost_text()
+        })
+    }
+
+    /// A plain name that the model made up, when the user named no file.
+    fn is_new_file(&self, name: &Key) -> bool {
+        name.is(ValueKind::File)
+            && self.purpose.effect == Effect::Write
+            && name.text.starts_with(char::is_alphanumeric)
+            && !name.text.contains(['/', '\\', ':'])
+            && self.prompt.values(ValueKind::File).next().is_none()
+            && self.provenance.sighting(name).is_none()
+            && !self.provenance.has_lost_text()
+    }
+}
+
+fn names(ask: &Ask, kind: ValueKind) -> bool {
+    ask.values.iter().any(|named| named.kind == kind)
+}
