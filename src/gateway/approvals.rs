@@ -14,7 +14,7 @@ use crate::events::EventType;
 use crate::plan::NodeStatus;
 use crate::store::{Address, ApprovalQuery, Opened};
 
-const MAX_COMMENT_CHARS: usize = 1000;
+pub const MAX_COMMENT_CHARS: usize = 1000;
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

@@ -1,5 +1,6 @@
 //! The use cases. They join the core to the store and the journal; `http`, `mcp` and `cli` all call them.
 
+mod activity;
 mod approvals;
 mod audit;
 mod catalogue;
@@ -14,8 +15,10 @@ mod lifecycle;
 mod limits;
 mod metrics;
 mod plans;
+mod playground;
 mod seal;
 mod sealed;
+mod sessions;
 pub mod signing;
 
 use std::ops::Deref;
@@ -24,7 +27,8 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use tokio_util::sync::CancellationToken;
 
-pub use approvals::{ApprovalPage, ApprovalRuling};
+pub use activity::{Activity, Judged, MAX_ACTIVITY_EVENTS, RuleCount, Tally};
+pub use approvals::{ApprovalPage, ApprovalRuling, MAX_COMMENT_CHARS};
 pub use audit::AuditRequest;
 pub use compile::{CompileRequest, VerifyRequest};
 pub use conversations::Message;
@@ -34,6 +38,7 @@ pub use fresh::id;
 pub use keys::{Caller, NewKey};
 pub use plans::{OutputReport, PlanProgress};
 pub use sealed::Sealed;
+pub use sessions::SESSION_LIFETIME;
 
 use crate::events::journal::Journal;
 use crate::plan::{Jwks, Signer};

@@ -24,7 +24,7 @@ const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 const LARGE_BODY_BYTES: usize = 16 << 10;
 
 /// Without a bearer key a body can only be a form of the approver's page.
-const ANONYMOUS_BODY_BYTES: usize = 64 << 10;
+pub(super) const ANONYMOUS_BODY_BYTES: usize = 64 << 10;
 
 /// A client that is cut off while it sends never reads its 413, so this much is read and thrown away first.
 const DISCARDED_BYTES: usize = 32 << 20;

@@ -13,6 +13,7 @@ mod plans;
 mod problem;
 mod scan;
 mod server;
+mod ui;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
@@ -34,6 +35,7 @@ fn router(gateway: Gateway) -> Router {
         .config(Config::default().validator_url("none"));
     router
         .merge(docs)
+        .merge(ui::router(gateway.clone()))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is no such route; /docs lists them"))
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")

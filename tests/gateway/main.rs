@@ -23,4 +23,5 @@ mod plans;
 mod replicas;
 mod requests;
 mod seal;
+mod ui;
 mod webhooks;

@@ -1,0 +1,144 @@
+//! One approval: what will happen, why a human is asked, what the user asked for, and where the values came from.
+
+mod decision;
+mod origins;
+
+use std::time::Duration;
+
+use axum::Form;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use maud::{Markup, html};
+use serde_json::Value;
+
+use super::arguments::laid_out;
+use super::failure::Failure;
+use super::graph::{Subject, graph};
+use super::layout::{self, COUNT_ONLY, Page, Section, empty_state};
+use super::text::visible;
+use super::time::moment;
+use super::visitor::Visitor;
+use crate::approval::{Approval, ApprovalStatus};
+use crate::gateway::{ApprovalRuling, Error, Gateway, PlanProgress};
+
+pub fn address(id: &str) -> String {
+    format!("/ui/approvals/{id}")
+}
+
+pub async fn page(
+    State(gateway): State<Gateway>,
+    visitor: Visitor,
+    Path(id): Path<String>,
+) -> Result<Response, Failure> {
+    show(&gateway, &visitor, &id, false).await
+}
+
+pub async fn live(
+    State(gateway): State<Gateway>,
+    visitor: Visitor,
+    Path(id): Path<String>,
+) -> Result<Html<String>, Failure> {
+    let approval = gateway.approval(&visitor.caller, &id, Duration::ZERO).await?;
+    Ok(layout::live(&visitor, &html! { (decision::status(&approval)) (decision::bar(&approval, &visitor)) }))
+}
+
+pub async fn decide(
+    State(gateway): State<Gateway>,
+    visitor: Visitor,
+    Path(id): Path<String>,
+    Form(sent): Form<ApprovalRuling>,
+) -> Result<Response, Failure> {
+    // A form sends each line break as two characters, and its `maxlength` counted one.
+    let comment = sent.comment.map(|text| text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty());
+    match gateway.decide(&visitor.caller, &id, &ApprovalRuling { comment, ..sent }).await {
+        Ok(approval) => Ok(Redirect::to(&address(&approval.id)).into_response()),
+        Err(Error::Conflict(_) | Error::NotFound(_)) => show(&gateway, &visitor, &id, true).await,
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// `is_late` when the visitor has just tried to decide it, and it was no longer pending.
+async fn show(gateway: &Gateway, visitor: &Visitor, id: &str, is_late: bool) -> Result<Response, Failure> {
+    let Some(approval) = found(gateway.approval(&visitor.caller, id, Duration::ZERO).await)? else {
+        return Ok((StatusCode::NOT_FOUND, missing(visitor)).into_response());
+    };
+    let plan = match &approval.plan_id {
+        Some(plan_id) => found(gateway.progress(&visitor.caller, plan_id).await)?,
+        None => None,
+    };
+    let payload: Value = serde_json::from_str(approval.payload.get()).map_err(Error::from)?;
+    let content = html! {
+        @if is_late {
+            p.notice.warning role="alert" { "Your answer was not recorded: this request was no longer waiting." }
+        }
+        (heading(&approval))
+        (sections(&approval, &payload, plan.as_ref()))
+        (references(&approval))
+        (decision::bar(&approval, visitor))
+    };
+    let section = if approval.status == ApprovalStatus::Pending { Section::Inbox } else { Section::History };
+    let page = Page { title: "Request", section, live: &format!("/ui/live/approvals/{}", approval.id), content };
+    Ok((if is_late { StatusCode::CONFLICT } else { StatusCode::OK }, page.render(visitor)).into_response())
+}
+
+fn found<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    match result {
+        Err(Error::NotFound(_)) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn missing(visitor: &Visitor) -> Html<String> {
+    let advice = "It may belong to another tenant, or be so old that the gateway no longer keeps it.";
+    let content = html! { div.card { (empty_state("No such request", advice)) } };
+    Page { title: "No such request", section: Section::Inbox, live: COUNT_ONLY, content }.render(visitor)
+}
+
+fn heading(approval: &Approval) -> Markup {
+    html! {
+        div.heading {
+            div {
+                p.muted { strong { (visible(&approval.requested_by)) } " asks to run" }
+                h1.mono { (visible(&approval.action)) }
+            }
+            (decision::status(approval))
+        }
+    }
+}
+
+fn sections(approval: &Approval, payload: &Value, plan: Option<&PlanProgress>) -> Markup {
+    let subject = Subject { node_id: approval.node_id.as_deref(), action: &approval.action, payload };
+    html! {
+        div.brief {
+            section #what .card { h2 { "What will happen" } (laid_out(payload, &approval.evidence)) }
+            section #why .card {
+                h2 { "Why you are asked" }
+                p { (visible(&approval.reason)) }
+                p.hint { "Rule " code { (visible(&approval.rule)) } }
+            }
+            section #asked .card {
+                h2 { "What the user asked for" }
+                @match (plan, &approval.plan_id) {
+                    (Some(running), _) => blockquote.value { (visible(&running.plan.raw_prompt)) },
+                    (None, Some(_)) => p.muted { "The plan has expired or is no longer kept, and its prompt with it." },
+                    (None, None) => p.muted { "Not known. The agent sent this call without a plan." },
+                }
+            }
+        }
+        section #origins .card { h2 { "Where the values came from" } (origins::list(approval)) }
+        @if let Some(running) = plan {
+            section #plan .card { h2 { "The plan" } (graph(&running.plan, &running.progress, Some(&subject))) }
+        }
+    }
+}
+
+/// What finds this request in the journal.
+fn references(approval: &Approval) -> Markup {
+    html! {
+        p.hint {
+            "Asked " (moment(approval.created_at)) " · " code { (approval.id) }
+            @if let Some(plan_id) = &approval.plan_id { " · " code { (visible(plan_id)) } }
+        }
+    }
+}
