@@ -155,7 +155,9 @@ def test_a_keyword_cannot_hide_a_positional_argument(guard_with, ran):
     assert ran == []
 
 
-@pytest.mark.parametrize("output", [None, b"\xff\xfe", object(), {"mean": math.nan}, {1: date(2027, 1, 4)}])
+@pytest.mark.parametrize(
+    "output", [None, b"\xff", [b"\xff"], ["\udcff"], object(), {"mean": math.nan}, {1: date(2027, 1, 4)}]
+)
 def test_an_output_that_is_not_json_is_reported_and_returned_as_it_is(guard_with, plan, progress, output):
     with use_plan(plan):
         assert guard_with()(lambda path: output, name="read_file")("notes.txt") is output

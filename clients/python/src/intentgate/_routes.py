@@ -4,7 +4,7 @@ import json
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, cast
 from urllib.parse import quote
@@ -57,7 +57,7 @@ class Routes(ABC):
 
     async def report(self, plan_id: str, audit_id: str, output: object, *, is_error: bool = False) -> OutputScan:
         """Give the gateway an allowed call's result, before the model reads it."""
-        body = {"audit_id": audit_id, "output": plain_json(output, lenient=True), "is_error": is_error}
+        body = {"audit_id": audit_id, "output": _reportable(output), "is_error": is_error}
         return cast("OutputScan", await self._ask(f"/plans/{_segment(plan_id)}/outputs", body))
 
     async def scan(self, text: str, *, source: Literal["user", "tool"]) -> Scan:
@@ -85,14 +85,21 @@ class Routes(ABC):
         return _read(response)
 
 
-def plain_json(value: object, *, lenient: bool = False) -> Any:
-    """Copy models, dataclasses, dates and the like into plain JSON values. `lenient` gives `str` of the rest."""
+def plain_json(value: object, fallback: Callable[[object], str] | None = None) -> Any:
+    """Copy models, dataclasses, dates and the like into plain JSON values."""
     if isinstance(value, Iterator):
         raise TypeError("an iterator cannot be sent without using it up; make it a list")
-    if lenient and isinstance(value, bytes):
-        return value.decode(errors="replace")
     # Through text, since `to_jsonable_python` lets NaN pass.
-    return json.loads(pydantic_core.to_json(value, inf_nan_mode="strings", fallback=str if lenient else None))
+    return json.loads(pydantic_core.to_json(value, inf_nan_mode="strings", fallback=fallback))
+
+
+def _reportable(output: object) -> Any:
+    """Unlike an argument, an output need not be exact: what has no JSON form is screened as its text."""
+    try:
+        return plain_json(output, fallback=str)
+    except ValueError:
+        raw = output if isinstance(output, bytes) else str(output).encode(errors="replace")
+        return raw.decode(errors="replace")
 
 
 def _given(**fields: object) -> dict[str, object]:
