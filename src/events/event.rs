@@ -26,7 +26,7 @@ pub struct Event {
 
 /// Each type with its name and severity.
 macro_rules! event_types {
-    ($($variant:ident = $name:literal, $severity:ident;)*) => {
+    ($($variant:ident = $name:tt, $severity:ident;)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
         pub enum EventType {
             $(#[serde(rename = $name)] $variant,)*

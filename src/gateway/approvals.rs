@@ -80,12 +80,17 @@ impl Gateway {
         Ok(approval)
     }
 
-    /// Stores a new approval, or returns the one that is already pending for the same request.
-    pub(super) async fn open_approval(&self, sealed: &Sealed, tenant: &str, approval: Approval) -> Result<Approval> {
+    /// Returns the pending approval for this request, and whether it is the new one.
+    pub(super) async fn open_approval(
+        &self,
+        sealed: &Sealed,
+        tenant: &str,
+        approval: Approval,
+    ) -> Result<(Approval, bool)> {
         let max_pending = sealed.settings.approvals.max_pending.get();
         match self.store.open_approval(tenant, &approval, max_pending, sealed.approval_bounds()).await? {
-            Opened::New => Ok(approval),
-            Opened::Existing(twin) => Ok(*twin),
+            Opened::New => Ok((approval, true)),
+            Opened::Existing(twin) => Ok((*twin, false)),
             Opened::Full => Err(Error::TooMany {
                 detail:
                     "this tenant's open approvals have reached approvals.max_pending or approvals.max_mb_per_tenant"

@@ -2,6 +2,8 @@
 
 mod canonical;
 mod strict;
+#[cfg(test)]
+mod tests;
 mod weight;
 
 pub use canonical::{canonical, digest, same};

@@ -175,13 +175,12 @@ fn is_telling(piece: &[u8]) -> bool {
 
 /// Whether it has a card's length and passes the Luhn check of ISO/IEC 7812.
 fn is_card_number(digits: &str) -> bool {
-    let weighted =
-        digits
-            .bytes()
-            .rev()
-            .map(|digit| u32::from(digit.wrapping_sub(b'0')))
-            .enumerate()
-            .map(|(place, digit)| if place % 2 == 0 { digit } else { digit * 2 / 10 + digit * 2 % 10 });
+    let weighted = digits
+        .bytes()
+        .rev()
+        .map(|digit| u32::from(digit.wrapping_sub(b'0')))
+        .enumerate()
+        .map(|(place, digit)| if place % 2 == 0 { digit } else { digit * 2 / 10 + digit * 2 % 10 });
     (14..=19).contains(&digits.len()) && weighted.sum::<u32>() % 10 == 0
 }
 

@@ -7,6 +7,8 @@ mod chain;
 mod files;
 mod reader;
 mod recovery;
+#[cfg(test)]
+mod tests;
 mod verify;
 mod writer;
 

@@ -10,15 +10,21 @@ use crate::store::Address;
 impl Audit<'_> {
     /// Judges a call that brings no approval, and opens one if a human is needed.
     pub(super) async fn ask(&self, rules: &Verdict) -> Result<Finding> {
-        let mut finding = self.bind(rules, false).await?;
-        if finding.outcome == Outcome::ApprovalRequired && !self.monitors() {
-            let approval = self.approval(&mut finding)?;
-            let id = approval.id.clone();
-            let opened = Box::pin(self.gateway.open_approval(self.sealed, &self.caller.tenant, approval)).await?;
-            finding.asks_anew = opened.id == id;
-            finding.ticket = Some(Ticket { id: opened.id, expires_at: opened.expires_at });
+        let finding = self.bind(rules, false).await?;
+        if finding.outcome != Outcome::ApprovalRequired || self.monitors() {
+            return Ok(finding);
         }
-        Ok(finding)
+        // Opening one finds a pending twin too, but an agent that repeats its call should not cost the evidence again.
+        let (tenant, params_hash) = (&self.caller.tenant, self.params_hash());
+        let twin = self.gateway.store.latest_approval(tenant, &params_hash).await?;
+        let (approval, asks_anew) = match twin.filter(|twin| twin.status_at(fresh::now()) == ApprovalStatus::Pending) {
+            Some(twin) => (twin, false),
+            None => {
+                let approval = Box::pin(self.approval(&finding, params_hash)).await?;
+                Box::pin(self.gateway.open_approval(self.sealed, tenant, approval)).await?
+            }
+        };
+        Ok(Finding { ticket: Some(Ticket { id: approval.id, expires_at: approval.expires_at }), asks_anew, ..finding })
     }
 
     pub(super) async fn redeem(&self, id: &str, rules: &Verdict) -> Result<Finding> {
@@ -51,17 +57,17 @@ impl Audit<'_> {
         Ok(if finding.outcome == Outcome::Allow { Finding { reason, ..finding } } else { finding })
     }
 
-    fn approval(&self, finding: &mut Finding) -> Result<Approval> {
+    async fn approval(&self, finding: &Finding, params_hash: String) -> Result<Approval> {
         let now = fresh::now();
         Ok(Approval {
             id: fresh::ordered_id("apr"),
             status: ApprovalStatus::Pending,
             action: self.request.action.clone(),
             payload: serde_json::value::to_raw_value(&self.request.payload)?,
-            params_hash: self.params_hash(),
+            params_hash,
             rule: finding.reason.rule.to_string(),
             reason: finding.reason.text.to_string(),
-            evidence: std::mem::take(&mut finding.evidence),
+            evidence: self.with_ledger(|plan, ledger| ledger.explain(plan, &self.call)).await?.unwrap_or_default(),
             requested_by: self.caller.name.clone(),
             plan_id: self.request.plan_id.clone(),
             node_id: finding.node_id.clone(),

@@ -12,7 +12,6 @@ use utoipa::ToSchema;
 
 use super::decision::{Ticket, reasons};
 use super::{Caller, Decision, Error, Gateway, Outcome, Result, Sealed, fresh};
-use crate::audit::binding::ArgumentOrigin;
 use crate::audit::{Call, Mode, OnTamper, Reason, Verdict};
 use crate::events::{EVERY_TENANT, EventType};
 use crate::plan::Plan;
@@ -53,7 +52,6 @@ struct Finding {
     outcome: Outcome,
     reason: Reason,
     node_id: Option<String>,
-    evidence: Vec<ArgumentOrigin>,
     ticket: Option<Ticket>,
     /// Whether the ticket was opened for this call.
     asks_anew: bool,
@@ -183,6 +181,6 @@ impl Audit<'_> {
 
 impl Finding {
     fn new((outcome, reason): (Outcome, Reason)) -> Self {
-        Self { outcome, reason, node_id: None, evidence: Vec::new(), ticket: None, asks_anew: false }
+        Self { outcome, reason, node_id: None, ticket: None, asks_anew: false }
     }
 }

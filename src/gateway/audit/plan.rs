@@ -18,12 +18,10 @@ impl Audit<'_> {
         let judged = self.with_ledger(|plan, ledger| {
             let judgement = ledger.judge(plan, &self.call);
             let node_id = judgement.node_id.clone();
-            let mut finding =
-                Finding::new(conclude(self.sealed.join(rules, &judgement.verdict), true, node_id.is_some()));
+            let finding = Finding::new(conclude(self.sealed.join(rules, &judgement.verdict), true, node_id.is_some()));
             if finding.outcome == Outcome::Allow || self.monitors() {
                 ledger.admit(plan, &self.call, &judgement, self.audit_id, approved);
             } else if finding.outcome == Outcome::ApprovalRequired {
-                finding.evidence = ledger.explain(plan, &self.call);
                 node_id.iter().for_each(|node_id| ledger.mark(node_id, NodeStatus::Pending));
             } else if !matches!(judgement.verdict, Verdict::Deny(_)) {
                 node_id.iter().for_each(|node_id| ledger.mark(node_id, NodeStatus::Blocked));
@@ -49,7 +47,7 @@ impl Audit<'_> {
     }
 
     /// Runs `step` on the plan's state. With no plan to run it on, gives the reason why that denies, if it does.
-    async fn with_ledger<T>(
+    pub(super) async fn with_ledger<T>(
         &self,
         mut step: impl FnMut(&Plan, &mut Ledger) -> T,
     ) -> Result<std::result::Result<T, Option<Reason>>> {
