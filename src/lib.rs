@@ -39,6 +39,7 @@ mod events;
 mod gateway;
 mod http;
 mod json;
+mod mcp;
 mod plan;
 mod screen;
 mod store;

@@ -13,6 +13,7 @@ use super::{ConfigFile, logging};
 use crate::config::{Config, Role};
 use crate::gateway::{Gateway, NewKey};
 use crate::http;
+use crate::mcp::Proxy;
 
 const BACKLOG: u32 = 4096;
 
@@ -42,15 +43,17 @@ async fn serve(file: &ConfigFile, config: Config, large_lane: Handle) -> anyhow:
         .with_context(|| format!("cannot listen on {wanted}; set server.listen or INTENTGATE_SERVER__LISTEN"))?;
     let address = listener.local_addr()?;
     let gateway = Gateway::start(config, |keys| show_keys(keys, address)).await?;
+    let proxy = Proxy::start(gateway.clone()).await?;
     println!("intentgate is listening on http://{address} (approvals at /ui, the API at /docs)");
 
-    let server = tokio::spawn(http::serve(listener, gateway.clone(), large_lane));
+    let server = tokio::spawn(http::serve(listener, gateway.clone(), proxy.clone(), large_lane));
     loop {
         tokio::select! {
             _ = hangup.recv() => {
                 if let Err(error) = gateway.reload(file.path.as_deref(), |keys| show_keys(keys, address)).await {
                     tracing::error!(%error, "the new config is refused");
                 }
+                proxy.reload().await;
             }
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
@@ -59,6 +62,7 @@ async fn serve(file: &ConfigFile, config: Config, large_lane: Handle) -> anyhow:
     tracing::info!("stopping");
     gateway.stopping.cancel();
     server.await?;
+    proxy.stop().await;
     Ok(gateway.stop().await?)
 }
 

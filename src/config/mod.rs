@@ -1,5 +1,6 @@
 //! Reads the TOML file and the environment into settings.
 
+mod mcp;
 mod settings;
 
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use figment::Figment;
 use figment::providers::{Env, Serialized};
 use serde_json::{Map, Value};
 
+pub use mcp::{FlaggedOutputs, McpServerSettings, McpSettings};
 pub use settings::*;
 
 use crate::json;

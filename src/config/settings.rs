@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 use url::Url;
 
+use super::McpSettings;
 use crate::audit::PolicySettings;
 use crate::compiler::CompilerSettings;
 use crate::conversation::ConversationSettings;
@@ -36,6 +37,7 @@ pub struct Settings {
     pub webhooks: Vec<WebhookSettings>,
     pub store: StoreSettings,
     pub signing: SigningSettings,
+    pub mcp: McpSettings,
 }
 
 #[derive(Debug, Clone, SmartDefault, Deserialize)]
@@ -238,12 +240,14 @@ impl Settings {
         for path in paths.chain([&mut self.server.data_dir]) {
             *path = folder.join(&*path);
         }
+        self.mcp.anchor_paths(folder);
     }
 
     /// What the types cannot check. The message starts with the setting.
     pub(super) fn validate(&self) -> Result<(), String> {
         self.compiler.validate().map_err(|cause| format!("compiler.{cause}"))?;
         self.screening.validate().map_err(|cause| format!("screening.{cause}"))?;
+        self.mcp.validate().map_err(|cause| format!("mcp.{cause}"))?;
         if self.limits.json_depth.get() > MAX_JSON_DEPTH {
             return Err(format!("limits.json_depth: at most {MAX_JSON_DEPTH}"));
         }
@@ -284,10 +288,10 @@ pub fn default_tenant() -> String {
     "default".into()
 }
 
-fn count(value: usize) -> NonZeroUsize {
+pub(super) fn count(value: usize) -> NonZeroUsize {
     NonZeroUsize::new(value).unwrap_or(NonZeroUsize::MIN)
 }
 
-fn seconds(value: u32) -> NonZeroU32 {
+pub(super) fn seconds(value: u32) -> NonZeroU32 {
     NonZeroU32::new(value).unwrap_or(NonZeroU32::MIN)
 }

@@ -1,12 +1,92 @@
-//! The tools that a request gets when it brings none.
+//! The tools that a request is compiled and judged with: its own, the MCP servers', or the configured ones.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Gateway, Sealed};
+use serde_json::Value;
+
+use super::{Gateway, Result, Sealed};
 use crate::store::ToolSet;
+use crate::tool::ActionName;
+
+/// Each hint with the value that makes a tool look safer than one that says nothing.
+const LOOSENING_HINTS: [(&str, bool); 4] =
+    [("readOnlyHint", true), ("idempotentHint", true), ("destructiveHint", false), ("openWorldHint", false)];
+
+/// A tool that the MCP proxy offers.
+pub struct ProxiedTool<'a> {
+    pub name: &'a str,
+    pub definition: Value,
+    /// Whether the operator believes its server's annotations.
+    pub is_trusted: bool,
+}
+
+/// The catalogue while MCP servers are configured.
+pub(super) struct Proxied {
+    tools: Arc<ToolSet>,
+    distrusted: HashSet<ActionName>,
+}
 
 impl Gateway {
-    pub(super) fn catalogue(&self, sealed: &Sealed) -> Arc<ToolSet> {
-        sealed.catalogue.clone()
+    /// Makes `offered` the catalogue, along with the tools of `catalogue.file`. Call it again after a reload.
+    pub fn offer_tools(&self, offered: Vec<ProxiedTool>) -> Result<()> {
+        let sealed = self.sealed();
+        if sealed.settings.mcp.servers.is_empty() {
+            self.proxied.store(None);
+            return Ok(());
+        }
+        let actions: HashSet<_> = offered.iter().map(|tool| ActionName::new(tool.name)).collect();
+        let distrusted =
+            offered.iter().filter(|tool| !tool.is_trusted).map(|tool| ActionName::new(tool.name)).collect();
+        let mut definitions: Vec<Value> = (offered.into_iter())
+            .map(|tool| if tool.is_trusted { tool.definition } else { without_loosening_hints(tool.definition) })
+            .collect();
+        if sealed.settings.catalogue.file.is_some() {
+            let configured = definitions_of(&sealed.catalogue)?.filter(|(action, _)| !actions.contains(action));
+            definitions.extend(configured.map(|(_, definition)| definition));
+            definitions.truncate(sealed.settings.limits.tools.get());
+        }
+        let tools = sealed.tools.load(&serde_json::to_string(&definitions)?)?;
+        self.proxied.store(Some(Arc::new(Proxied { tools, distrusted })));
+        Ok(())
     }
+
+    /// Whether the operator, or a server that the operator trusts, says that repeating a call is harmless.
+    pub fn is_idempotent(&self, name: &str) -> bool {
+        let catalogue = self.catalogue(&self.sealed());
+        let hints = catalogue.toolbox.catalogue().get(name).map(|tool| tool.annotations).unwrap_or_default();
+        hints.read_only == Some(true) || hints.idempotent == Some(true)
+    }
+
+    /// The tools that a request gets when it brings none.
+    pub(super) fn catalogue(&self, sealed: &Sealed) -> Arc<ToolSet> {
+        self.proxied.load().as_ref().map_or(&sealed.catalogue, |proxied| &proxied.tools).clone()
+    }
+
+    /// The tools that a request brings. A harness may just hand back what `/mcp` listed, and that vouches for nothing.
+    pub(super) fn load_tools(&self, sealed: &Sealed, source: &str) -> Result<Arc<ToolSet>> {
+        let (sent, proxied) = (sealed.tools.load(source)?, self.proxied.load());
+        let is_distrusted = |action: &_| proxied.as_ref().is_some_and(|proxied| proxied.distrusted.contains(action));
+        if !sent.toolbox.catalogue().tools().iter().any(|tool| is_distrusted(&tool.action)) {
+            return Ok(sent);
+        }
+        let definitions: Vec<Value> = definitions_of(&sent)?
+            .map(|(action, tool)| if is_distrusted(action) { without_loosening_hints(tool) } else { tool })
+            .collect();
+        Ok(sealed.tools.load(&serde_json::to_string(&definitions)?)?)
+    }
+}
+
+fn definitions_of(set: &ToolSet) -> Result<impl Iterator<Item = (&ActionName, Value)>> {
+    let definitions: Vec<Value> = serde_json::from_str(&set.source)?;
+    Ok(set.toolbox.catalogue().tools().iter().map(|tool| &tool.action).zip(definitions))
+}
+
+fn without_loosening_hints(mut definition: Value) -> Value {
+    for place in ["/annotations", "/function/annotations"] {
+        if let Some(Value::Object(hints)) = definition.pointer_mut(place) {
+            hints.retain(|name, value| !value.as_bool().is_some_and(|value| LOOSENING_HINTS.contains(&(name, value))));
+        }
+    }
+    definition
 }

@@ -24,7 +24,7 @@ const SWEEP_EVERY: Duration = Duration::from_millis(250);
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(1);
 
 /// The tables that only a restart applies.
-const FIXED_TABLES: [&str; 5] = ["server", "journal", "store", "signing", "mcp"];
+const FIXED_TABLES: [&str; 4] = ["server", "journal", "store", "signing"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -64,6 +64,7 @@ impl Gateway {
             sealed: ArcSwap::from_pointee(sealed),
             signer,
             jwks,
+            proxied: Default::default(),
             metrics: Default::default(),
             couriers: Default::default(),
             stopping: Default::default(),

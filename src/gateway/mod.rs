@@ -16,6 +16,8 @@ mod limits;
 mod metrics;
 mod plans;
 mod playground;
+mod proxied;
+mod runs;
 mod seal;
 mod sealed;
 mod sessions;
@@ -24,12 +26,13 @@ pub mod signing;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, ArcSwapOption};
 use tokio_util::sync::CancellationToken;
 
 pub use activity::{Activity, Judged, MAX_ACTIVITY_EVENTS, RuleCount, Tally};
 pub use approvals::{ApprovalPage, ApprovalRuling, MAX_COMMENT_CHARS};
 pub use audit::AuditRequest;
+pub use catalogue::ProxiedTool;
 pub use compile::{CompileRequest, VerifyRequest};
 pub use conversations::Message;
 pub use decision::{Decision, Outcome};
@@ -37,6 +40,7 @@ pub use error::Error;
 pub use fresh::id;
 pub use keys::{Caller, NewKey};
 pub use plans::{OutputReport, PlanProgress};
+pub use runs::{Progress, is_ready};
 pub use sealed::Sealed;
 pub use sessions::SESSION_LIFETIME;
 
@@ -53,6 +57,7 @@ pub struct Gateway(Arc<Shared>);
 pub struct Shared {
     /// Replaced whole by SIGHUP, and by nothing else.
     sealed: ArcSwap<Sealed>,
+    proxied: ArcSwapOption<catalogue::Proxied>,
     store: Store,
     journal: Arc<Journal>,
     signer: Signer,

@@ -12,7 +12,7 @@ use super::{Caller, Error, Gateway, Result};
 use crate::audit::binding::{Ledger, RecordError};
 use crate::events::EventType;
 use crate::plan::{NodeStatus, Plan};
-use crate::screen::{self, OutputScan};
+use crate::screen::OutputScan;
 use crate::store::{Address, StoredPlan};
 
 #[derive(Debug, Deserialize, ToSchema)]
@@ -46,11 +46,8 @@ impl Gateway {
     /// Screens a call's output, and records where each value in it appeared.
     pub async fn report_output(&self, caller: &Caller, id: &str, report: &OutputReport) -> Result<OutputScan> {
         self.journal.ready()?;
-        let (sealed, stored) = (self.sealed(), self.plan(caller, id).await?);
-        let scan = match &sealed.settings.screening {
-            screening if screening.outputs => screen::scan_output(&report.output, screening),
-            _ => OutputScan { flagged: false, findings: Vec::new() },
-        };
+        let stored = self.plan(caller, id).await?;
+        let scan = self.screen_output(&report.output);
         let record = |ledger: &mut Ledger| {
             ledger.record(&stored.plan, &report.audit_id, &report.output, report.is_error, scan.flagged)
         };

@@ -8,6 +8,7 @@ mod events;
 mod extract;
 mod front;
 mod health;
+mod mcp;
 mod openapi;
 mod plans;
 mod problem;
@@ -26,9 +27,10 @@ pub use server::serve;
 
 use self::problem::Problem;
 use crate::gateway::Gateway;
+use crate::mcp::Proxy;
 
-fn router(gateway: Gateway) -> Router {
-    let (router, document) = api().split_for_parts();
+fn router(gateway: Gateway, proxy: Proxy) -> Router {
+    let (router, document) = api().merge(mcp::routes(proxy)).split_for_parts();
     // Without `validator_url`, the page would show the document's address to an outside service.
     let docs = SwaggerUi::new("/docs")
         .url("/openapi.json", openapi::finish(document))

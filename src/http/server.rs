@@ -17,17 +17,22 @@ use tokio::task::AbortHandle;
 
 use super::front::Front;
 use crate::gateway::Gateway;
+use crate::mcp::Proxy;
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
 const STOP_GRACE: Duration = Duration::from_secs(8);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(20);
 
 /// Serves until the gateway is told to stop and the open requests are answered. Large bodies run on `large_lane`.
-pub async fn serve(listener: TcpListener, gateway: Gateway, large_lane: Handle) {
+pub async fn serve(listener: TcpListener, gateway: Gateway, proxy: Proxy, large_lane: Handle) {
     let settings = gateway.sealed().settings.server.clone();
     let read_timeout = Duration::from_secs(settings.read_timeout_seconds.get().into());
-    let front =
-        Arc::new(Front { router: super::router(gateway.clone()), gateway: gateway.clone(), large_lane, read_timeout });
+    let front = Arc::new(Front {
+        router: super::router(gateway.clone(), proxy),
+        gateway: gateway.clone(),
+        large_lane,
+        read_timeout,
+    });
     let mut http = http1::Builder::new();
     // With `half_close`, a client that hangs up does not cancel its request between a change and the event for it.
     http.timer(TokioTimer::new()).header_read_timeout(read_timeout).max_buf_size(MAX_HEAD_BYTES).half_close(true);

@@ -28,7 +28,7 @@ pub enum ToolSetError {
 pub struct ToolSet {
     pub toolbox: Toolbox,
     /// The definitions as they were sent, from which another replica builds the same set.
-    pub(super) source: Arc<str>,
+    pub source: Arc<str>,
     pub(super) bytes: usize,
 }
 

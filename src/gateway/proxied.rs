@@ -1,0 +1,59 @@
+//! For calls that the gateway makes itself, where no harness carries approval ids or reports outputs.
+
+use serde_json::{Value, json};
+
+use super::compile::rules;
+use super::{AuditRequest, Caller, Decision, Error, Gateway, OutputReport, Result, fresh};
+use crate::approval::{Approval, ApprovalStatus};
+use crate::audit::Mode;
+use crate::config::FlaggedOutputs;
+use crate::events::EventType;
+use crate::screen::{self, OutputScan};
+use crate::tool::ActionName;
+
+impl Gateway {
+    /// Audits a call under the approval that it brings, or else under the one that stands for the same call.
+    ///
+    /// A human's refusal stands until its TTL is over, so that a model cannot ask until someone gives in.
+    pub async fn audit_standing(&self, caller: &Caller, request: &mut AuditRequest) -> Result<Decision> {
+        if request.approval_id.is_none() {
+            let action = ActionName::new(&request.action);
+            let hash = Approval::params_hash(&action, &request.payload, request.plan_id.as_deref(), &caller.name);
+            let stands = |approval: &Approval| {
+                (approval.status.is_live() || approval.status == ApprovalStatus::Denied)
+                    && fresh::now() < approval.expires_at
+            };
+            let latest = self.store.latest_approval(&caller.tenant, &hash).await?;
+            request.approval_id = latest.filter(stands).map(|approval| approval.id);
+        }
+        self.audit(caller, request).await
+    }
+
+    /// Screens an output, and records it in the call's plan if there is one. Gives whether it was flagged.
+    pub async fn take_output(&self, caller: &Caller, plan_id: Option<&str>, report: &OutputReport) -> Result<bool> {
+        if let Some(id) = plan_id {
+            match self.report_output(caller, id, report).await {
+                // The plan ended while the tool ran, or monitor mode let a call with an unknown plan through.
+                Err(Error::NotFound(_)) => {}
+                reported => return Ok(reported?.flagged),
+            }
+        }
+        let scan = self.screen_output(&report.output);
+        if scan.flagged {
+            let data = json!({"audit_id": report.audit_id, "key": caller.name, "rules": rules(&scan.findings)});
+            self.record(EventType::OutputFlagged, &caller.tenant, &data).await?;
+        }
+        Ok(scan.flagged)
+    }
+
+    pub fn screen_output(&self, output: &Value) -> OutputScan {
+        let screening = &self.sealed().settings.screening;
+        if screening.outputs { screen::scan_output(output, screening) } else { OutputScan::default() }
+    }
+
+    /// What is done to a flagged output. In monitor mode, nothing.
+    pub fn flagged_outputs(&self) -> Option<FlaggedOutputs> {
+        let settings = &self.sealed().settings;
+        (settings.policy.mode != Mode::Monitor).then_some(settings.mcp.flagged_outputs)
+    }
+}

@@ -1,0 +1,51 @@
+//! `/mcp` and `/plans/{id}/run`
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::{Extension, Json};
+use serde::de::IgnoredAny;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::auth::Agent;
+use super::extract::Id;
+use super::problem::Problem;
+use crate::gateway::Gateway;
+use crate::json;
+use crate::mcp::{Endpoint, Proxy, RunReport, endpoint};
+
+/// MCP's own specification describes `/mcp`, so the OpenAPI document leaves it out.
+pub fn routes(proxy: Proxy) -> OpenApiRouter<Gateway> {
+    OpenApiRouter::new()
+        .route("/mcp", post(exchange).layer(Extension(endpoint(proxy.clone()))))
+        .routes(routes!(run))
+        .layer(Extension(proxy))
+}
+
+async fn exchange(
+    State(gateway): State<Gateway>,
+    _: Agent,
+    Extension(endpoint): Extension<Endpoint>,
+    head: Parts,
+    body: Bytes,
+) -> Result<Response, Problem> {
+    json::parse::<IgnoredAny>(&body, gateway.sealed().settings.limits.json_depth.get())?;
+    let request = axum::http::Request::from_parts(head, axum::body::Body::from(body));
+    Ok(Box::pin(endpoint.handle(request)).await.into_response())
+}
+
+/// Run a plan on the MCP servers
+///
+/// Each node is audited and run as soon as its dependencies are complete. The answer comes when nothing more can run.
+/// Call this again to go on after an approval; no node runs twice. Role: agent.
+#[utoipa::path(post, path = "/plans/{id}/run", tag = "plans", params(("id" = String, Path, description = "The plan's id")),
+    responses(
+        (status = OK, description = "How far the plan has got, and what its nodes returned", body = RunReport),
+        (status = CONFLICT, description = "The plan is blocked, has no nodes, needs input, or names a tool that is not on offer"),
+    ))]
+async fn run(Agent(caller): Agent, Extension(proxy): Extension<Proxy>, Id(id): Id) -> Result<Json<RunReport>, Problem> {
+    Ok(Json(proxy.run(caller, &id).await?))
+}

@@ -1,0 +1,170 @@
+//! Turns what the servers list into the offer and the catalogue, and tells the operator what it withholds.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::offer::{Offer, Route};
+use super::pins::{Pins, PinsError};
+use super::upstream::Upstream;
+use super::vetting::{Version, Vetting};
+use crate::config::McpServerSettings;
+use crate::events::journal::replace_file;
+use crate::events::{EVERY_TENANT, EventType};
+use crate::gateway::{Gateway, ProxiedTool};
+
+const PINS_FILE: &str = "mcp-pins.json";
+const WITHHELD_FILE: &str = "mcp-withheld.json";
+const WITHHELD_FORMAT: u32 = 1;
+
+/// Events wait here while the journal or the store is down.
+const MAX_UNRECORDED: usize = 4096;
+
+pub(super) struct Registry {
+    gateway: Gateway,
+    folder: PathBuf,
+    servers: Vec<Server>,
+    changes: watch::Receiver<()>,
+    pins: Pins,
+    /// Each is announced once while it stays withheld.
+    withheld: HashSet<Version>,
+    unwritten: BTreeMap<&'static str, Value>,
+    unrecorded: VecDeque<(EventType, Notice)>,
+}
+
+pub(super) struct Server {
+    /// Those in force. The upstream has the ones that it was started with.
+    pub settings: McpServerSettings,
+    pub upstream: Arc<Upstream>,
+}
+
+#[derive(Clone, Serialize)]
+struct Notice {
+    #[serde(flatten)]
+    version: Version,
+    reason: String,
+}
+
+#[derive(Serialize)]
+struct Withheld {
+    #[serde(flatten)]
+    notice: Notice,
+    definition: rmcp::model::Tool,
+}
+
+impl Registry {
+    pub fn open(gateway: Gateway, changes: watch::Receiver<()>) -> Result<Self, PinsError> {
+        let folder = gateway.sealed().settings.server.data_dir.clone();
+        let pins = Pins::read(&folder.join(PINS_FILE))?;
+        let (servers, withheld, unwritten, unrecorded) = Default::default();
+        Ok(Self { gateway, folder, servers, changes, pins, withheld, unwritten, unrecorded })
+    }
+
+    pub fn upstreams(&self) -> impl Iterator<Item = Arc<Upstream>> {
+        self.servers.iter().map(|server| server.upstream.clone())
+    }
+
+    /// Retires the upstreams that are not among `servers`.
+    pub fn replace(&mut self, servers: Vec<Server>) {
+        for old in self.upstreams().filter(|old| !servers.iter().any(|new| Arc::ptr_eq(old, &new.upstream))) {
+            old.retired.cancel();
+        }
+        self.servers = servers;
+        self.changes.mark_changed();
+    }
+
+    /// Makes a new offer if anything has changed, and writes the files and events that are owed.
+    pub async fn update(&mut self, offer: &ArcSwap<Offer>) {
+        // Screening, building validators and syncing files all take too long for an async thread.
+        if self.changes.borrow_and_update().has_changed() {
+            offer.store(Arc::new(tokio::task::block_in_place(|| self.make_offer())));
+        }
+        if !self.unwritten.is_empty() {
+            tokio::task::block_in_place(|| self.write_files());
+        }
+        while let Some((kind, notice)) = self.unrecorded.front()
+            && self.gateway.record(*kind, EVERY_TENANT, notice).await.is_ok()
+        {
+            self.unrecorded.pop_front();
+        }
+    }
+
+    fn make_offer(&mut self) -> Offer {
+        let (offer, withheld, accepted) = self.vet();
+        if !self.servers.is_empty() {
+            self.unwritten.insert(PINS_FILE, json!(self.pins));
+            self.unwritten.insert(WITHHELD_FILE, json!({"format": WITHHELD_FORMAT, "tools": withheld}));
+        }
+        self.announce(withheld, accepted);
+        let tools = offer.routes().iter().map(|route| ProxiedTool {
+            name: &route.definition.name,
+            definition: json!(route.definition),
+            is_trusted: route.is_trusted,
+        });
+        if let Err(error) = self.gateway.offer_tools(tools.collect()) {
+            tracing::error!(%error, "no MCP tool is offered, since their calls could not be judged");
+            return Offer::default();
+        }
+        offer
+    }
+
+    fn vet(&mut self) -> (Offer, Vec<Withheld>, Vec<Version>) {
+        let sealed = self.gateway.sealed();
+        let mut vetting = Vetting::new(&sealed.settings, &mut self.pins);
+        let (mut offer, mut withheld) = (Offer::default(), Vec::new());
+        for Server { settings, upstream } in &self.servers {
+            for mut definition in upstream.tools.load().iter().cloned() {
+                match vetting.vet(settings, &definition) {
+                    Ok(name) => {
+                        let own_name = std::mem::replace(&mut definition.name, name.into());
+                        offer.add(Route {
+                            definition,
+                            own_name,
+                            upstream: upstream.clone(),
+                            is_trusted: settings.trusted,
+                        });
+                    }
+                    Err((version, objection)) => {
+                        withheld
+                            .push(Withheld { notice: Notice { version, reason: objection.to_string() }, definition });
+                    }
+                }
+            }
+        }
+        (offer, withheld, vetting.accepted)
+    }
+
+    fn announce(&mut self, withheld: Vec<Withheld>, accepted: Vec<Version>) {
+        let known = std::mem::take(&mut self.withheld);
+        for Withheld { notice, .. } in withheld {
+            if self.withheld.insert(notice.version.clone()) && !known.contains(&notice.version) {
+                let Notice { version: Version { server, tool, digest }, reason } = &notice;
+                tracing::warn!(
+                    server,
+                    tool,
+                    digest,
+                    reason,
+                    "a tool is withheld; its definition is in {WITHHELD_FILE}"
+                );
+                self.unrecorded.push_back((EventType::ToolWithheld, notice));
+            }
+        }
+        for version in accepted {
+            let reason = "its digest is in accepted_digests".into();
+            self.unrecorded.push_back((EventType::ToolAccepted, Notice { version, reason }));
+        }
+        self.unrecorded.truncate(MAX_UNRECORDED);
+    }
+
+    fn write_files(&mut self) {
+        self.unwritten.retain(|file, content| {
+            let written = replace_file(&self.folder.join(file), format!("{content:#}\n").as_bytes());
+            written.inspect_err(|error| tracing::error!(file, %error, "a file cannot be written")).is_err()
+        });
+    }
+}
