@@ -65,7 +65,8 @@ impl Gateway {
 
     /// The tools that a request brings. A harness may just hand back what `/mcp` listed, and that vouches for nothing.
     pub(super) fn load_tools(&self, sealed: &Sealed, source: &str) -> Result<Arc<ToolSet>> {
-        let (sent, proxied) = (sealed.tools.load(source)?, self.proxied.load());
+        let sent = sealed.tools.load_at_most(source, sealed.settings.limits.tools.get())?;
+        let proxied = self.proxied.load();
         let is_distrusted = |action: &_| proxied.as_ref().is_some_and(|proxied| proxied.distrusted.contains(action));
         if !sent.toolbox.catalogue().tools().iter().any(|tool| is_distrusted(&tool.action)) {
             return Ok(sent);

@@ -81,10 +81,8 @@ impl Gateway {
         let (started, settings) = (Instant::now(), &sealed.settings);
         let now =
             request.now.as_deref().map_or_else(|| Ok(Timestamp::now().to_zoned_datetime(TimeZone::UTC)), read_time)?;
-        let tools = request.tools.map_or_else(
-            || Ok(self.catalogue(sealed)),
-            |tools| sealed.tools.load_at_most(tools.get(), settings.limits.tools.get()),
-        )?;
+        let tools =
+            request.tools.map_or_else(|| Ok(self.catalogue(sealed)), |tools| self.load_tools(sealed, tools.get()))?;
         let scan = screen::scan(&request.prompt, Source::User, &settings.screening);
         let (prompt, max_nodes) = (&scan.text, settings.limits.nodes.get());
         let (draft, asked) = if scan.flagged {
