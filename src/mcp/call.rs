@@ -1,5 +1,6 @@
 //! One call through the proxy: audit, wait for a human if need be, call the server, then screen and record.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock};
@@ -72,7 +73,7 @@ impl Proxy {
     }
 
     /// Asked before an audit, so that a server that is down uses up no approval and no node.
-    pub(super) async fn live_route(&self, name: &str) -> Result<std::sync::Arc<Route>, Failure> {
+    pub(super) async fn live_route(&self, name: &str) -> Result<Arc<Route>, Failure> {
         let route = self.offer.load().route(name).ok_or_else(|| Failure::UnknownTool(name.into()))?;
         route.upstream.peer().await.map_err(|error| route.failure(error))?;
         Ok(route)

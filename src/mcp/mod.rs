@@ -13,6 +13,7 @@ mod offer;
 mod output;
 mod pins;
 mod registry;
+mod report;
 mod runner;
 mod server;
 mod upstream;
@@ -30,7 +31,7 @@ use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 
 pub use pins::PinsError;
-pub use runner::RunReport;
+pub use report::RunReport;
 pub use server::{Endpoint, endpoint};
 
 use self::offer::Offer;

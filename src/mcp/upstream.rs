@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, ErrorData, Tool};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, ErrorData, PaginatedRequestParams, Tool};
 use rmcp::transport::streamable_http_client::StreamableHttpError;
 use rmcp::{Peer, RoleClient, ServiceError};
 use tokio::sync::{Notify, Semaphore, watch};
@@ -237,8 +237,7 @@ impl Upstream {
         let max_tools = self.gateway.sealed().settings.limits.tools.get();
         let (mut tools, mut bytes, mut cursor) = (Vec::new(), 0, None);
         for _ in 0..MAX_PAGES {
-            let page =
-                peer.list_tools(Some(rmcp::model::PaginatedRequestParams::default().with_cursor(cursor))).await?;
+            let page = peer.list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor))).await?;
             bytes += serde_json::to_vec(&page.tools).map_or(0, |text| text.len());
             tools.extend(page.tools);
             cursor = page.next_cursor;
