@@ -18,6 +18,7 @@ mod conversations;
 mod events;
 mod harness;
 mod journal;
+mod mcp;
 mod openapi;
 mod plans;
 mod replicas;

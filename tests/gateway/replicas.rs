@@ -9,7 +9,7 @@ use crate::events::all_events;
 use crate::harness::{Gateway, Redis, eventually};
 use crate::plans::{find_order, refund, refund_request};
 
-fn replicas(redis: &Redis, settings: &str) -> [Gateway; 2] {
+pub fn replicas(redis: &Redis, settings: &str) -> [Gateway; 2] {
     let first = Gateway::start(&(redis.settings() + settings));
     let mut second = Gateway::prepare(&(redis.settings() + settings));
     second.set("SIGNING__KEY_FILE", first.path("data/signing.pem").display());

@@ -1,12 +1,14 @@
-//! What the tests run against: a gateway process, a Redis process and a webhook receiver, all on loopback.
+//! What the tests run against: a gateway process, a Redis process, a webhook receiver and an MCP server, all on loopback.
 
 mod gateway;
+mod mcp_server;
 mod receiver;
 mod redis;
 
 use std::time::{Duration, Instant};
 
 pub use gateway::{Answer, Gateway, bearer, command};
+pub use mcp_server::{McpServer, REVISIONS, mcp_request, mcp_tool};
 pub use receiver::{Receiver, WEBHOOK_SECRET};
 pub use redis::Redis;
 
