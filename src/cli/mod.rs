@@ -59,6 +59,7 @@ impl ConfigFile {
 /// Runs the command that the process was started with.
 pub fn run() -> ExitCode {
     // An error means that a provider is installed already.
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster than aws-lc")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let cli = Cli::parse();
     let outcome = match cli.command.unwrap_or(Command::Serve(cli.config)) {

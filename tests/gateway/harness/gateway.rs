@@ -63,6 +63,7 @@ impl Gateway {
 
     /// Writes the config and starts nothing.
     pub fn prepare(settings: &str) -> Self {
+        #[expect(deprecated, reason = "the provider that the gateway is built with")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let wants_redis = std::env::var("INTENTGATE_TEST_STORE").is_ok_and(|store| store == "redis");
         let gateway = Self {
