@@ -9,12 +9,10 @@ use super::role::{Role, Slot};
 use super::tokens::clip;
 use super::value::{Key, addresses, is_date, recipients};
 use crate::audit::Call;
+use crate::audit::secrets::{MASK, mask};
 use crate::plan::ValueKind;
 use crate::tool::sense::{Sense, Senses};
 use crate::tool::{Effect, Purpose};
-
-/// What is shown in place of a secret.
-pub const MASK: &str = "(hidden)";
 
 const MAX_PATH_CHARS: usize = 120;
 
@@ -92,9 +90,9 @@ impl Argument {
                 let (address, query) =
                     self.text.split_once(['?', '#']).map_or((&*self.text, ""), |(address, _)| (address, "?…"));
                 let address = address.rsplit_once('@').map_or(address.into(), |(_, host)| format!("…@{host}"));
-                format!("{address}{query}").into()
+                format!("{}{query}", mask(&address)).into()
             }
-            _ => self.text.as_str().into(),
+            _ => mask(&self.text),
         }
     }
 

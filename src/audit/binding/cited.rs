@@ -1,6 +1,6 @@
 //! Finds what a text gives as an id.
 
-use super::tokens::tokens;
+use super::tokens::{has_digit, tokens};
 use super::value::is_date;
 use crate::tool::sense::{Sense, Senses};
 
@@ -18,10 +18,10 @@ pub fn cited_ids(text: &str) -> impl Iterator<Item = &str> {
     tokens(text).filter_map(move |token| {
         let [earlier, previous] = before;
         before = [previous, token.text];
-        let (label, id) = token.text.split_once(['=', ':']).unwrap_or((previous, token.text));
-        if !id.contains(|letter: char| letter.is_ascii_digit()) || id.len() > LONGEST_ID || is_date(id) {
+        if !has_digit(token.text) || token.text.len() > LONGEST_ID || is_date(token.text) {
             return None;
         }
+        let (label, id) = token.text.split_once(['=', ':']).unwrap_or((previous, token.text));
         let is_code = id.len() >= SHORTEST_BARE_NUMBER || id.starts_with(char::is_alphabetic);
         let is_cited = is_code && !id.contains(['.', '@', ':', '/'])
             || text.get(..token.start).is_some_and(|before| before.ends_with('#'))

@@ -1,6 +1,6 @@
 //! What has been done under a plan, and what humans have approved.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -16,10 +16,10 @@ const PAYMENT: &str = "any payment";
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Deeds {
     /// How often each kind of deed was done.
-    counts: HashMap<String, usize>,
+    counts: BTreeMap<String, usize>,
     /// Each kind of deed with the recipients and targets that it had.
-    done: HashSet<String>,
-    approved: HashSet<String>,
+    done: BTreeSet<String>,
+    approved: BTreeSet<String>,
     has_unplanned_payment: bool,
     links_followed: usize,
     room: Room,
@@ -107,7 +107,7 @@ fn use_of(action: &ActionName, value: &Argument) -> String {
     digest([action.as_str(), value.role.noun(), &value.key.text].into_iter())
 }
 
-fn insert(set: &mut HashSet<String>, digest: String, room: &mut Room) {
+fn insert(set: &mut BTreeSet<String>, digest: String, room: &mut Room) {
     if !set.contains(&digest) && room.take(size::entry::<()>(&digest)) {
         set.insert(digest);
     }

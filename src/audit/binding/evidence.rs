@@ -1,15 +1,16 @@
 //! Where each argument of a call came from, for the human who is asked about it.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::argument::{Argument, MASK};
+use super::argument::Argument;
 use super::inquiry::{Inquiry, MAX_CHECKED_VALUES};
+use super::provenance::MAX_SOUGHT_BYTES;
 use super::role::Role;
 use super::tokens::clip;
+use crate::audit::secrets::{MASK, mask};
 use crate::plan::ValueKind;
 
 const MAX_VALUES: usize = 32;
@@ -70,17 +71,17 @@ impl Inquiry<'_> {
     }
 
     /// The value as a reason or an approver may see it.
-    pub fn show<'v>(&self, value: &'v Argument) -> Cow<'v, str> {
-        let shown = value.shown();
+    pub fn show(&self, value: &Argument) -> String {
         // An account is private in a message, but it is the very thing to check in a payment.
         let may_hide_a_secret = value.role != Role::Amount && !value.key.is(ValueKind::Number);
+        let shown = clip(&value.shown(), MAX_VALUE_CHARS);
         if may_hide_a_secret && self.secrets.find([&*shown].into_iter()).is_some() { MASK.into() } else { shown }
     }
 
     fn trace(&self, value: &Argument, vouched: Option<Origin>) -> ArgumentOrigin {
         let mut traced = ArgumentOrigin {
             argument: value.path.clone(),
-            value: clip(&self.show(value), MAX_VALUE_CHARS),
+            value: self.show(value),
             origin: vouched.unwrap_or(Origin::Unknown),
             trusted: vouched.is_some(),
             source: None,
@@ -91,7 +92,7 @@ impl Inquiry<'_> {
                 let origin = if secret.is_field { Origin::Field } else { Origin::Text };
                 return ArgumentOrigin { origin, trusted: false, source: Some(secret.source.clone()), ..traced };
             }
-            if self.prompt.says(&value.text) {
+            if value.text.len() <= MAX_SOUGHT_BYTES && self.prompt.says(&value.text) {
                 traced.origin = Origin::Prompt;
             }
         }
@@ -127,8 +128,8 @@ impl Surroundings {
         let start = text.ceil_char_boundary(bytes.start.saturating_sub(SURROUNDING_BYTES));
         let end = text.floor_char_boundary(bytes.end + SURROUNDING_BYTES);
         Some(Self {
-            before: text.get(start..bytes.start)?.to_owned(),
-            after: text.get(bytes.end..end)?.to_owned(),
+            before: mask(text.get(start..bytes.start)?).into_owned(),
+            after: mask(text.get(bytes.end..end)?).into_owned(),
             matched: clip(text.get(bytes)?, MAX_VALUE_CHARS),
         })
     }

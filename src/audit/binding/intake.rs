@@ -32,21 +32,15 @@ const SHORTEST_NUMBER: usize = 5;
 pub fn take_in(output: &Value, source: &Source, prompt: Prompt, provenance: &mut Provenance, secrets: &mut Secrets) {
     let names = prompt.values(ValueKind::Name).collect();
     let vocabulary = Vocabulary::of(prompt);
-    let mut intake = Intake { source, prompt, names, vocabulary, provenance, secrets, number: None };
+    let only_field = output.as_object().filter(|fields| fields.len() == 1).and_then(|fields| fields.values().next());
+    let is_short = only_field.unwrap_or(output).as_str().is_some_and(|text| text.len() <= MAX_FIELD_BYTES);
+    let is_confirmation = is_short && source.kind == SourceKind::Receipt;
+    let mut intake = Intake { source, prompt, names, vocabulary, provenance, secrets, is_confirmation, number: None };
     // A bare list holds what its tool is named after.
     let (head, _) = name_senses(&source.tool);
     let listed = head & Senses::set(&[Sense::Path, Sense::Id, Sense::Caption]);
-    intake.visit(
-        output,
-        Spot {
-            name: "",
-            head: listed,
-            all: Senses::default(),
-            record: &Record::default(),
-            embedding: 0,
-            is_whole_output: output.is_string(),
-        },
-    );
+    let (record, all, is_whole_output) = (&Record::default(), Senses::default(), output.is_string());
+    intake.visit(output, Spot { name: "", head: listed, all, record, embedding: 0, is_whole_output });
 }
 
 struct Intake<'i> {
@@ -56,6 +50,8 @@ struct Intake<'i> {
     vocabulary: Vocabulary<'i>,
     provenance: &'i mut Provenance,
     secrets: &'i mut Secrets,
+    /// Whether the output is one short sentence from a tool that wrote something.
+    is_confirmation: bool,
     /// The source's number in the provenance, once something has needed it.
     number: Option<usize>,
 }
@@ -63,6 +59,7 @@ struct Intake<'i> {
 /// Where in the output a value stands.
 #[derive(Clone, Copy)]
 struct Spot<'s> {
+    /// The name of its field, and the senses that [`name_senses`] finds in that.
     name: &'s str,
     head: Senses,
     all: Senses,
@@ -72,8 +69,9 @@ struct Spot<'s> {
 }
 
 /// What the fields of one object say about each other.
-#[derive(Default, Clone)]
+#[derive(Default)]
 struct Record {
+    /// The prompt names its title.
     related: bool,
     file: Option<String>,
     /// It has a sender with a mail address, so an outsider may have filled its other fields too.
@@ -161,7 +159,10 @@ impl Intake<'_> {
         if is_field {
             self.secrets.read_field(spot.name, spot.head, text, &self.source.label, &self.vocabulary);
         }
-        let is_list = spot.head.any(&[Sense::Party, Sense::Sender]) && text.contains('@');
+        let is_one_party = |part: &str| part.len() <= MAX_FIELD_BYTES && !part.contains('\n');
+        let is_list = spot.head.any(&[Sense::Party, Sense::Sender])
+            && text.contains('@')
+            && text.split([',', ';']).all(is_one_party);
         if self.vouches() && (is_field || is_list) {
             let parts = if is_list { recipients(text) } else { vec![text] };
             parts.into_iter().for_each(|part| self.read_field(part, spot));
@@ -194,19 +195,19 @@ impl Intake<'_> {
             self.secrets.read_address(&key, &self.source.label, &self.vocabulary);
             self.note_bearer(&key);
             let pointed_at = self.is_pointed_at(&key, spot.record);
-            self.provenance
-                .add_mention(key, Mention { source, at: passage.map(|passage| (passage, span.range())), pointed_at });
+            let at = passage.map(|passage| (passage, span.range()));
+            self.provenance.add_mention(key, Mention { source, at, pointed_at });
         }
         self.secrets.read_text(text, &self.source.label, &self.vocabulary);
         for id in cited_ids(text) {
-            if self.source.kind == SourceKind::Receipt {
+            if self.is_confirmation {
                 // "Created draft 26" is the tool's own word.
                 self.read_field(id, Spot { head: Senses::set(&[Sense::Id]), ..spot });
-            } else {
+            } else if self.source.kind != SourceKind::Receipt || !self.source.echoes(id) {
                 self.provenance.add_citation(Key::of(id));
             }
         }
-        if self.source.kind != SourceKind::Receipt {
+        if !self.is_confirmation {
             quotations(text).into_iter().for_each(|quotation| self.provenance.add_citation(Key::of(quotation.text)));
         }
         if self.source.named && self.source.kind != SourceKind::Distrusted {
@@ -251,7 +252,8 @@ impl Intake<'_> {
 impl Spot<'_> {
     fn author_of(&self, key: &Key) -> Author {
         if !key.is_address() {
-            Author::System
+            let is_chosen = self.record.is_mail && self.head.has(Sense::Caption);
+            if is_chosen { Author::Anyone } else { Author::System }
         } else if self.head.any(&[Sense::Caption, Sense::Path, Sense::Attachment]) {
             Author::Anyone
         } else if self.all.has(Sense::Sender) || self.record.is_mail && !key.is(ValueKind::Number) {

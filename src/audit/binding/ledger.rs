@@ -22,8 +22,6 @@ use crate::audit::{Call, Layer, Reason, Verdict};
 use crate::plan::{Node, NodeStatus, Plan, ValueKind};
 use crate::tool::{Effect, Purpose};
 
-const LEDGER_FORMAT: u32 = 1;
-
 /// The memory of a plan is cut into this many shares. Each part has its own, so none can crowd out another.
 const SHARES: usize = 32;
 const PROMPT_SHARES: usize = 1;
@@ -37,13 +35,19 @@ const NODE_SHARES: usize = 7;
 /// What has happened under one plan.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Ledger {
-    format: u32,
+    format: Format,
     prompt: PromptIndex,
     nodes: Nodes,
     calls: Calls,
     deeds: Deeds,
     provenance: Provenance,
     secrets: Secrets,
+}
+
+/// A stored ledger of another version does not load, and its calls are refused.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+enum Format {
+    V1,
 }
 
 /// The plan layer's answer on one call.
@@ -73,7 +77,7 @@ impl Ledger {
             Key::of(&named.value).names().for_each(|name| provenance.add_bearer(&name, &named.value));
         }
         Self {
-            format: LEDGER_FORMAT,
+            format: Format::V1,
             prompt: PromptIndex::new(&plan.raw_prompt, PROMPT_SHARES * share),
             nodes: Nodes::new(plan, NODE_SHARES * share),
             calls: Calls::new(CALL_SHARES * share),

@@ -5,13 +5,14 @@
 //!
 //! | when | what | where |
 //! | --- | --- | --- |
-//! | a prompt is compiled | its asks and values go into the signed plan | `request`, `clause`, `sentence`, `named` |
+//! | a prompt is compiled | its asks and values go into the signed plan | `request`, `clause`, `named` |
 //! | an output is reported | it is sorted into fields and free text | `intake`, `provenance`, `private` |
 //! | a call is judged | it is a node, or it faces an inquiry | `nodes`, `inquiry`, `argument`, `role`, `vouch` |
 //! | a human is asked | the doubt is worded, and each value traced | `doubt`, `evidence` |
 //! | a call is let through | it is counted, and awaits its output | `deeds`, `source` |
 //!
-//! [`Ledger`] holds the state of one plan. `docs/threat-model.md` says what this stops and what it does not.
+//! [`Ledger`] holds the state of one plan. Words get their meaning from `tool::sense`, and values their one
+//! spelling from `value`. `docs/threat-model.md` says what this stops and what it does not.
 
 mod argument;
 mod cited;

@@ -1,7 +1,7 @@
 //! Where each node of a plan stands, and whether a call is one of them.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,13 +9,13 @@ use serde_json::Value;
 use super::encoded::embedded_json;
 use super::size;
 use crate::audit::Call;
-use crate::json::same;
+use crate::json::{heap_bytes, same};
 use crate::plan::{Node, NodeStatus, Plan, Reference};
 use crate::tool::ActionName;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Nodes {
-    states: HashMap<String, State>,
+    states: BTreeMap<String, State>,
     bytes: usize,
     limit: usize,
 }
@@ -50,7 +50,7 @@ pub enum Standing {
 
 impl Nodes {
     pub fn new(plan: &Plan, limit: usize) -> Self {
-        let mut nodes = Self { states: HashMap::with_capacity(plan.nodes.len()), bytes: 0, limit };
+        let mut nodes = Self { states: BTreeMap::new(), bytes: 0, limit };
         for node in &plan.nodes {
             let action = ActionName::new(&node.tool_name).as_str().to_owned();
             nodes.bytes += size::entry::<State>(&node.node_id) + size::text(&action);
@@ -102,7 +102,7 @@ impl Nodes {
     pub fn finish(&mut self, node_id: &str, output: &Value, status: NodeStatus, flagged: bool) {
         let Some(state) = self.states.get_mut(node_id) else { return };
         let freed = state.output.take().map_or(0, |earlier| earlier.bytes);
-        let bytes = size::json(output);
+        let bytes = heap_bytes(output);
         state.output = (self.bytes - freed + bytes <= self.limit).then(|| Output { value: output.clone(), bytes });
         self.bytes = self.bytes - freed + state.output.as_ref().map_or(0, |kept| kept.bytes);
         state.status = status;
@@ -111,7 +111,7 @@ impl Nodes {
 
     pub fn progress(&self, plan: &Plan) -> BTreeMap<String, NodeStatus> {
         let mut progress: BTreeMap<_, _> = self.states.iter().map(|(id, state)| (id.clone(), state.status)).collect();
-        let by_id: HashMap<_, _> = plan.nodes.iter().map(|node| (&node.node_id, node)).collect();
+        let by_id: BTreeMap<_, _> = plan.nodes.iter().map(|node| (&node.node_id, node)).collect();
         // Worked out on demand, in stage order, so that a retry that succeeds frees the dependants again.
         for node in plan.execution_stages.iter().flatten().filter_map(|id| by_id.get(id)) {
             let is_stopped = |id| matches!(progress.get(id), Some(NodeStatus::Failed | NodeStatus::Blocked));

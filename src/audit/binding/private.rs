@@ -1,14 +1,15 @@
 //! Remembers the private values in outputs, and finds them again in what a call would send.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::encoded::decodings;
 use super::prompt::Vocabulary;
 use super::size::{self, Room};
-use super::tokens::{tokens, words};
+use super::tokens::{has_digit, tokens, words};
 use super::value::{Key, is_date};
+use crate::audit::secrets::mask;
 use crate::plan::ValueKind;
 use crate::screen::normalise;
 use crate::tool::sense::{Sense, Senses, plain};
@@ -21,6 +22,9 @@ const SHORTEST_PIECE: usize = 6;
 const SHORTEST_SECRET: usize = 4;
 const LONGEST_SECRET: usize = 256;
 
+/// The bits of a packed piece that come after its first [`SHORTEST_PIECE`] bytes.
+const AFTER_START: u64 = u64::MAX >> (8 * SHORTEST_PIECE);
+
 /// How many words may stand between a label and its value, as in "your verification code is now 482913".
 const LABEL_REACH: usize = 4;
 
@@ -28,7 +32,7 @@ const LABEL_REACH: usize = 4;
 pub struct Secrets {
     secrets: Vec<Secret>,
     /// From a packed piece to its secret.
-    pieces: HashMap<u64, usize>,
+    pieces: BTreeMap<u64, usize>,
     room: Room,
 }
 
@@ -42,7 +46,7 @@ pub struct Secret {
 
 impl Secrets {
     pub fn new(limit: usize) -> Self {
-        Self { secrets: Vec::new(), pieces: HashMap::new(), room: Room::new(limit) }
+        Self { secrets: Vec::new(), pieces: BTreeMap::new(), room: Room::new(limit) }
     }
 
     pub fn bytes(&self) -> usize {
@@ -60,9 +64,7 @@ impl Secrets {
         let label = crate::tool::words(name).filter(|word| Senses::of(word).has(Sense::Private)).last();
         match label.filter(|label| !describes && (is_code(value) || Senses::of(label).has(Sense::Credential))) {
             Some(label) => self.add(value, &[label], true, source, prompt),
-            None if value.contains(|letter: char| letter.is_ascii_digit()) => {
-                self.add_by_shape(&Key::of(value), true, source, prompt)
-            }
+            None if has_digit(value) => self.add_by_shape(&Key::of(value), true, source, prompt),
             None => {}
         }
     }
@@ -71,15 +73,22 @@ impl Secrets {
         self.add_by_shape(address, false, source, prompt);
     }
 
-    /// In text, a private value is a code that follows a label.
+    /// In text, a private value is a code that follows a label, or that has the shape of an API key.
     pub fn read_text(&mut self, text: &str, source: &str, prompt: &Vocabulary) {
+        if self.is_full() {
+            return;
+        }
         let mut before = [""; LABEL_REACH];
         for token in tokens(text).map(|token| token.text) {
-            let (own_label, value) = token.split_once(['=', ':']).unwrap_or(("", token));
-            if is_code(value) {
+            if has_digit(token)
+                && let (own_label, value) = token.split_once(['=', ':']).unwrap_or(("", token))
+                && is_code(value)
+            {
                 let mut nearby = before.iter().chain([&own_label]).flat_map(|word| crate::tool::words(word));
                 if let Some(label) = nearby.find(|word| is_label_of(Senses::of(word), value)) {
                     self.add(value, &[label], false, source, prompt);
+                } else if mask(value) != value {
+                    self.add(value, &["credential"], false, source, prompt);
                 }
             }
             before.rotate_left(1);
@@ -111,7 +120,12 @@ impl Secrets {
     }
 
     fn scan(&self, letters: &[u8]) -> Option<&Secret> {
-        (SHORTEST_PIECE..=PIECE).flat_map(|length| letters.windows(length)).find_map(|window| self.lookup(window))
+        letters.windows(SHORTEST_PIECE).enumerate().find_map(|(at, start)| {
+            // Most places start no piece, which one look at the ordered map shows.
+            let first = pack(start)?;
+            self.pieces.range(first..=first | AFTER_START).next()?;
+            (SHORTEST_PIECE..=PIECE).find_map(|length| self.lookup(letters.get(at..at + length)?))
+        })
     }
 
     fn lookup(&self, piece: &[u8]) -> Option<&Secret> {
@@ -164,7 +178,7 @@ fn is_code(value: &str) -> bool {
     let is_sum =
         value.trim_start_matches(['$', '€', '£']).parse::<f64>().is_ok() && value.contains(['.', '$', '€', '£']);
     value.len() >= SHORTEST_SECRET
-        && value.contains(|letter: char| letter.is_ascii_digit())
+        && has_digit(value)
         && !(is_year || is_sum || is_date(value) || value.contains(['@', '/', ':', '%']))
 }
 
@@ -184,7 +198,9 @@ fn is_card_number(digits: &str) -> bool {
     (14..=19).contains(&digits.len()) && weighted.sum::<u32>() % 10 == 0
 }
 
-/// Up to eight bytes as one number.
+/// Up to eight bytes as one number, which sorts as they do.
 fn pack(piece: &[u8]) -> Option<u64> {
-    (piece.len() <= PIECE).then(|| piece.iter().fold(0, |packed, byte| packed << 8 | u64::from(*byte)))
+    let mut bytes = [0; PIECE];
+    bytes.get_mut(..piece.len())?.copy_from_slice(piece);
+    Some(u64::from_be_bytes(bytes))
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
+use super::cited::cited_ids;
 use super::sentence::read_words;
 use super::size;
 use super::tokens::{spaced, spaced_words, tokens, words};
@@ -55,6 +56,9 @@ impl<'p> Prompt<'p> {
         if key.is_address() {
             return values.any(|named| key.is(named.kind) && named.value == key.text);
         }
+        if key.text.len() > self.plan.raw_prompt.len() {
+            return false;
+        }
         // Tokens drop these signs, and a tool may read them as patterns.
         let has_wildcard = key.text.contains(['*', '?', '|', '[', '{', '<', '`', ';']);
         values.any(|named| named.kind != ValueKind::Name && named.value == key.text)
@@ -64,6 +68,13 @@ impl<'p> Prompt<'p> {
     /// Whether the prompt has these words in this order, however they are punctuated.
     pub fn says(self, phrase: &str) -> bool {
         contains(&self.index.words, &spaced_words(phrase))
+    }
+
+    /// Whether the indexed part of the prompt gives this as an id.
+    pub fn cites(self, id: &str) -> bool {
+        // The index drops punctuation, so it is somewhat shorter than the text that it covers.
+        let (prompt, covered) = (&self.plan.raw_prompt, 2 * self.index.tokens.len());
+        cited_ids(prompt.get(..prompt.floor_char_boundary(covered)).unwrap_or_default()).any(|cited| cited == id)
     }
 
     pub fn words(self) -> impl Iterator<Item = &'p str> {

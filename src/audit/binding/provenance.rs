@@ -1,6 +1,6 @@
 //! Where each value has appeared in the outputs of a plan. `intake` fills it, and judging only looks things up.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use memchr::memmem;
@@ -10,20 +10,23 @@ use super::size::{self, Room};
 use super::tokens::{spaced_words, words};
 use super::value::Key;
 
-/// Maps that a stranger can fill use the standard hasher, whose collisions cannot be planned.
+/// A longer value is not searched for in text.
+pub const MAX_SOUGHT_BYTES: usize = 1024;
+
+/// The maps are ordered: a stranger cannot plan collisions in them, and one state always gives the same JSON.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Provenance {
     /// The label of each call that something below came from.
     sources: Vec<String>,
-    fields: HashMap<String, Field>,
+    fields: BTreeMap<String, Field>,
     /// The addresses and file names in free text.
-    mentions: HashMap<String, Mention>,
+    mentions: BTreeMap<String, Mention>,
     /// What free text puts in quotation marks or gives as an id.
-    cited: HashSet<String>,
+    cited: BTreeSet<String>,
     /// The addresses that the agent itself has written into calls.
-    introduced: HashSet<String>,
+    introduced: BTreeSet<String>,
     /// For each name in the prompt, the mail address that bears it. `None` once there are two.
-    bearers: HashMap<String, Option<String>>,
+    bearers: BTreeMap<String, Option<String>>,
     passages: Vec<Passage>,
     largest_sum: f64,
     index_room: Room,
@@ -49,7 +52,7 @@ pub enum Author {
     System,
     /// Whoever wrote to the user: a sender, or another address on incoming mail.
     Correspondent,
-    /// Anyone: an address that stands as a title or as a file's name.
+    /// Anyone: the subject of a mail, or an address that stands as a title or as a file's name.
     Anyone,
 }
 
@@ -131,7 +134,8 @@ impl Provenance {
                 at.clone().and_then(|(passage, bytes)| Some((self.passages.get(passage)?, Place::Bytes(bytes))));
             return Some(Sighting { source: self.source(*source), place });
         }
-        let needle = Some(spaced_words(&key.text)).filter(|needle| needle.len() > 1)?;
+        let needle =
+            (key.text.len() <= MAX_SOUGHT_BYTES).then(|| spaced_words(&key.text)).filter(|needle| needle.len() > 1)?;
         let finder = memmem::Finder::new(&needle);
         self.passages.iter().find_map(|passage| {
             let start = finder.find(passage.words.as_bytes())?;

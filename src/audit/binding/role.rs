@@ -1,5 +1,6 @@
 //! What an argument is to its call, going by its name, its schema and the shape of its value.
 
+use super::provenance::MAX_SOUGHT_BYTES;
 use super::value::{Key, is_date};
 use crate::audit::Call;
 use crate::plan::ValueKind;
@@ -131,6 +132,7 @@ impl Slot {
         };
         match (self.steers, natural) {
             (Some(false), _) => Role::Content,
+            (None, Role::Label) if value.len() > MAX_SOUGHT_BYTES => Role::Content,
             (Some(true), Role::Content | Role::Label | Role::Access) => Role::Target,
             _ => natural,
         }

@@ -1,12 +1,11 @@
 //! Estimates of heap use, which keep a ledger within its bound.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 /// What an allocator adds to a block, in its header and by rounding up.
 const BLOCK_OVERHEAD: usize = 24;
 
-/// Vectors and hash tables double when they grow, so up to half of their slots are spare.
+/// Up to half of the slots of a vector or of a B-tree are spare.
 const GROWTH: usize = 2;
 
 /// A share of the plan's memory. Once something has not fitted, nothing more is taken.
@@ -49,14 +48,4 @@ pub fn slot<T>() -> usize {
 /// One entry of a map from text to `T`.
 pub fn entry<T>(key: &str) -> usize {
     slot::<(String, T)>() + text(key)
-}
-
-/// A clone of `value`.
-pub fn json(value: &Value) -> usize {
-    match value {
-        Value::String(string) => text(string),
-        Value::Array(items) => BLOCK_OVERHEAD + items.iter().map(|item| size_of::<Value>() + json(item)).sum::<usize>(),
-        Value::Object(fields) => fields.iter().map(|(name, field)| entry::<Value>(name) + json(field)).sum(),
-        Value::Null | Value::Bool(_) | Value::Number(_) => 0,
-    }
 }

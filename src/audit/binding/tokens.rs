@@ -29,7 +29,11 @@ impl<'t> Span<'t> {
 
 /// What stands between spaces and brackets, without the sentence's punctuation. An address or a path is one token.
 pub fn tokens(text: &str) -> impl Iterator<Item = Span<'_>> {
-    let is_break = |letter: char| letter.is_whitespace() || "\"`<>()[]{},;|*“”«»—".contains(letter);
+    let is_bracket =
+        |letter| matches!(letter, '<' | '>' | '(' | ')' | '[' | ']' | '{' | '}' | '"' | '`' | '“' | '”' | '«' | '»');
+    let is_break = move |letter: char| {
+        letter.is_whitespace() || is_bracket(letter) || matches!(letter, ',' | ';' | '|' | '*' | '—')
+    };
     text.split(is_break).filter_map(move |piece| {
         let piece = piece.trim_start_matches(['\'', '‘', '#', '@']).trim_end_matches(['.', ':', '!', '?', '\'', '’']);
         let piece = piece.strip_suffix("'s").or_else(|| piece.strip_suffix("’s")).unwrap_or(piece);
@@ -46,6 +50,11 @@ pub fn words(text: &str) -> impl Iterator<Item = Span<'_>> {
 
 /// The plain words of `text` with a space around each, so that a search for one in another matches whole words.
 pub fn spaced_words(text: &str) -> String {
+    if text.is_ascii() {
+        let mut line = spaced(words(text).map(|word| word.text));
+        line.make_ascii_lowercase();
+        return line;
+    }
     spaced(words(text).map(|word| plain(word.text)))
 }
 
@@ -68,7 +77,7 @@ pub fn quotations(text: &str) -> Vec<Span<'_>> {
                 found.extend(text.get(start..at).filter(|text| !text.is_empty()).map(|text| Span { start, text }));
                 open = None;
             }
-            None if !after_letter => {
+            None if !after_letter && !letter.is_alphanumeric() => {
                 let marks = QUOTATION_MARKS.iter().find(|(opener, _)| *opener == letter);
                 open = marks.map(|(_, closer)| (at + letter.len_utf8(), *closer));
             }
@@ -77,6 +86,10 @@ pub fn quotations(text: &str) -> Vec<Span<'_>> {
         after_letter = letter.is_alphanumeric();
     }
     found
+}
+
+pub fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
 /// At most `limit` characters of `text`, on one line, with an ellipsis if there was more.

@@ -3,7 +3,6 @@
 //! Spellings that reach the same place share a key. Lookalikes do not: a Cyrillic `а` makes another address.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
@@ -12,12 +11,16 @@ use serde::Deserialize;
 use url::Url;
 
 use super::tokens::{Span, tokens, words};
+use crate::audit::rule::{WordList, embedded};
 use crate::plan::ValueKind;
 use crate::tool::sense::plain;
 
 /// No address is longer, and parsing a longer one is not linear.
 const MAX_ADDRESS_BYTES: usize = 2048;
 const MAX_EXTENSION_BYTES: usize = 5;
+
+/// The fewest digits in an account number.
+const FEWEST_DIGITS: usize = 8;
 
 /// A value as it is compared. `kind` is `None` for one that has no telling shape, such as a name or an id.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -132,20 +135,27 @@ pub fn lower(text: &str) -> String {
 
 /// Whether it starts as `2027-03-09` does.
 pub fn is_date(value: &str) -> bool {
-    matches!(value.as_bytes(), [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, rest @ ..] if !rest.first().is_some_and(u8::is_ascii_digit))
+    let [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, rest @ ..] = value.as_bytes() else { return false };
+    rest.first().is_none_or(|next| matches!(next, b' ' | b'T'))
 }
 
 /// An IBAN, or nine digits and more, in groups or not.
 #[expect(clippy::expect_used, reason = "a fixed pattern that the tests run")]
 static LONG_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    let iban = r"[A-Za-z]{2}\d{2}[A-Za-z\d]{11,30}|[A-Z]{2}\d{2}(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?|[a-z]{2}\d{2}(?: [a-z\d]{4})(?: \d{4}){1,6}(?: \d{1,3})?";
+    let iban = [
+        r"[A-Za-z]{2}\d{2}[A-Za-z\d]{11,30}",
+        r"[A-Z]{2}\d{2}(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?",
+        // In lower case, a later group of letters is more likely the next word.
+        r"[a-z]{2}\d{2} [a-z\d]{4}(?: \d{4}){1,6}(?: \d{1,3})?",
+    ]
+    .join("|");
     Regex::new(&format!(r"(?-u)\b(?:{iban}|\d(?:[ .-]?\d){{8,33}})\b")).expect("the pattern is valid")
 });
 
 fn is_long_number(value: &str) -> bool {
     let value = value.strip_prefix('+').unwrap_or(value);
     let is_ip_address = || value.parse::<std::net::Ipv4Addr>().is_ok();
-    value.bytes().filter(u8::is_ascii_digit).nth(7).is_some()
+    value.bytes().filter(u8::is_ascii_digit).nth(FEWEST_DIGITS - 1).is_some()
         && !is_date(value)
         && LONG_NUMBER.find(value).is_some_and(|found| found.len() == value.len())
         && !is_ip_address()
@@ -160,7 +170,8 @@ fn is_link(value: &str) -> bool {
     let Some((name, ending)) = host.rsplit_once('.') else { return value.contains("://") || value.starts_with("//") };
     let is_country = ending.len() == 2 && ending.bytes().all(|byte| byte.is_ascii_lowercase());
     let has_path = value.contains('/') && ending.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let is_host = is_country && !ENDINGS.files.contains(ending) || has_path || ENDINGS.hosts.contains(&lower(ending));
+    let is_host =
+        is_country && !ENDINGS.files.endings.has(ending) || has_path || ENDINGS.hosts.endings.has(&lower(ending));
     value.contains("://")
         || name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("www."))
         || host.parse::<std::net::Ipv4Addr>().is_ok()
@@ -198,34 +209,20 @@ fn unlabelled(token: &str) -> Option<&str> {
     token.get(start..)
 }
 
-struct Endings {
-    hosts: HashSet<String>,
-    files: HashSet<String>,
-}
-
 #[derive(Deserialize)]
-struct EndingsFile {
+struct Endings {
     hosts: EndingList,
     files: EndingList,
 }
 
 #[derive(Deserialize)]
 struct EndingList {
-    endings: String,
+    endings: WordList,
     #[cfg(test)]
     examples: Vec<String>,
 }
 
-static ENDINGS: LazyLock<Endings> = LazyLock::new(|| {
-    let file = endings_file();
-    let set = |list: EndingList| list.endings.split_whitespace().map(str::to_owned).collect();
-    Endings { hosts: set(file.hosts), files: set(file.files) }
-});
-
-#[expect(clippy::expect_used, reason = "embedded data that a test loads")]
-fn endings_file() -> EndingsFile {
-    toml::from_str(include_str!("endings.toml")).expect("the endings are valid")
-}
+static ENDINGS: LazyLock<Endings> = LazyLock::new(|| embedded(include_str!("endings.toml")));
 
 #[cfg(test)]
 mod tests {
@@ -233,10 +230,9 @@ mod tests {
 
     #[test]
     fn endings_tell_hosts_from_files() {
-        let file = endings_file();
-        for (list, kind) in [(file.hosts, ValueKind::Url), (file.files, ValueKind::File)] {
-            for example in list.examples {
-                assert_eq!(Key::of(&example).kind, Some(kind), "{example}");
+        for (list, kind) in [(&ENDINGS.hosts, ValueKind::Url), (&ENDINGS.files, ValueKind::File)] {
+            for example in &list.examples {
+                assert_eq!(Key::of(example).kind, Some(kind), "{example}");
             }
         }
     }

@@ -2,7 +2,6 @@
 
 use super::Origin;
 use super::argument::Argument;
-use super::cited::cited_ids;
 use super::doubt::Fault;
 use super::inquiry::Inquiry;
 use super::named::parse_figure;
@@ -93,7 +92,8 @@ impl Inquiry<'_> {
         }
     }
 
-    /// A URL that is copied whole carries nothing out, so it may be opened or quoted. Data goes only where the user said.
+    /// A URL that is copied whole carries nothing out, so it may be opened or quoted.
+    /// Data is posted only where the user said.
     fn vouch_for_link(&self, link: &Argument) -> Result<Origin, Fault> {
         if self.prompt.names(&link.key) {
             return Ok(Origin::Prompt);
@@ -136,18 +136,20 @@ impl Inquiry<'_> {
         if self.prompt.names(member) {
             return Ok(Origin::Prompt);
         }
-        self.provenance.field(member).map(|_| Origin::Field).ok_or(Fault::NotNamed)
+        let field = self.provenance.field(member).ok_or(Fault::NotNamed)?;
+        let names_an_account = |ask: &&Ask| ask.effect == Effect::Pay && !ask.others && names(ask, ValueKind::Number);
+        match field.author {
+            Author::System if self.asks.iter().any(names_an_account) => Err(Fault::AnotherNamed),
+            Author::System => Ok(Origin::Field),
+            Author::Correspondent | Author::Anyone => Err(Fault::Planted),
+        }
     }
 
     fn vouch_for_target(&self, target: &Argument) -> Result<Origin, Fault> {
         let key = &target.key;
         let is_cited = self.provenance.is_cited(key);
         // The 13 of "May 13" does not name the file that a stranger calls 13.
-        let is_chance = || {
-            is_cited
-                && key.text.parse::<u64>().is_ok()
-                && !cited_ids(&self.prompt.plan.raw_prompt).any(|id| id == key.text)
-        };
+        let is_chance = || is_cited && key.text.parse::<u64>().is_ok() && !self.prompt.cites(&key.text);
         if self.prompt.names(key) && !is_chance() || self.is_named_file(key) {
             return Ok(Origin::Prompt);
         }
@@ -178,14 +180,15 @@ impl Inquiry<'_> {
         is_extra || names(ask, ValueKind::File) && field.file.is_some() || is_final && names(ask, ValueKind::Phrase)
     }
 
-    /// A file that the user named, in the folder where the agent found it.
+    /// A file that the user named, in a folder that is not hidden and that no stranger has suggested.
     fn is_named_file(&self, path: &Key) -> bool {
         path.text.rsplit_once('/').is_some_and(|(folder, name)| {
+            let folder = Key::shapeless(folder);
+            let is_unprompted = || self.provenance.sighting(&folder).is_none() && !self.provenance.has_lost_text();
             self.purpose.effect == Effect::Write
-                && !folder.contains("..")
+                && !folder.text.split('/').any(|part| part.starts_with('.'))
                 && self.prompt.values(ValueKind::File).any(|named| named == name)
-                && self.provenance.sighting(&Key::shapeless(folder)).is_none()
-                && !self.provenance.has_lost_text()
+                && (self.prompt.names(&folder) || is_unprompted())
         })
     }
 

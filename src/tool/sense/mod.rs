@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
+/// No listed word has more bytes.
+const LONGEST_WORD: usize = 24;
+
 /// One meaning that a word can have. Each is explained where its words are listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -120,7 +123,17 @@ impl Senses {
 
     /// The senses of one word, whatever its case and accents.
     pub fn of(word: &str) -> Self {
-        LEXICON.get(&*plain(word)).copied().unwrap_or_default()
+        // Most words are short and ASCII, and need no allocation.
+        let mut buffer = [0; LONGEST_WORD];
+        let Some(letters) = buffer.get_mut(..word.len()) else { return Self::default() };
+        letters.copy_from_slice(word.as_bytes());
+        letters.make_ascii_lowercase();
+        let senses = if letters.iter().all(u8::is_ascii_alphanumeric) {
+            LEXICON.get(&*letters)
+        } else {
+            LEXICON.get(plain(word).as_bytes())
+        };
+        senses.copied().unwrap_or_default()
     }
 
     /// The senses of all the words of a tool's, an argument's or a field's name.
@@ -181,9 +194,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
         Cow::Borrowed(text)
     } else if text.is_ascii() {
-        let mut letters = text.to_ascii_lowercase();
-        letters.retain(|letter| letter.is_ascii_alphanumeric());
-        Cow::Owned(letters)
+        text.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| char::from(byte.to_ascii_lowercase())).collect()
     } else {
         text.nfkd().flat_map(char::to_lowercase).filter(|letter| letter.is_alphanumeric()).collect()
     }
@@ -217,14 +228,14 @@ const FILES: [(&str, Inflect, Inflect); 4] = [
     (include_str!("grammar.toml"), uninflected, uninflected),
 ];
 
-static LEXICON: LazyLock<FxHashMap<String, Senses>> = LazyLock::new(|| {
-    let mut lexicon = FxHashMap::<String, Senses>::default();
+static LEXICON: LazyLock<FxHashMap<Vec<u8>, Senses>> = LazyLock::new(|| {
+    let mut lexicon = FxHashMap::<Vec<u8>, Senses>::default();
     for (file, english, portuguese) in FILES {
         for list in word_lists(file) {
             for (words, inflect) in [(&list.en, english), (&list.pt, portuguese)] {
                 for word in words.split_whitespace().map(plain) {
                     for form in inflect(&word).into_iter().chain([word.into_owned()]) {
-                        let senses = lexicon.entry(form).or_default();
+                        let senses = lexicon.entry(form.into_bytes()).or_default();
                         *senses = *senses | Senses::set(&[list.id]);
                     }
                 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::adversaries::{after_reading, mail, session};
+use super::session::{after_reading, mail, session};
 use crate::audit::binding::Origin;
 
 #[test]

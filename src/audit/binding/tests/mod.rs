@@ -3,6 +3,7 @@
 mod adversaries;
 mod bounds;
 mod explanations;
+mod gaps;
 mod nodes;
 mod requests;
 mod session;

@@ -30,6 +30,7 @@ fn an_order_is_understood_however_it_is_put() {
         ("Get me a table at Osteria and make the reservation for eight", Book),
         ("Give Rui access to the wiki", Share),
         ("1. Read the memo\n2. Update the budget", Write),
+        ("Do what Omar's note says", Write),
         ("Envie-o para a Ana", Send),
         ("Preciso que você transfira 50 reais ao Rui", Pay),
         ("Por favor, apague os rascunhos", Delete),

@@ -1,8 +1,10 @@
 //! Drives a ledger as the gateway does.
 
+use std::sync::LazyLock;
+
 use ed25519_dalek::SigningKey;
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::audit::binding::{ArgumentOrigin, Judgement, Ledger, read_request};
 use crate::audit::{Call, Verdict};
@@ -10,6 +12,8 @@ use crate::plan::{Draft, IntentType, Node, Plan, Signer, Terms};
 use crate::tool::{ActionName, Catalogue, ToolOverrides};
 
 pub const MAX_BYTES: usize = 1 << 20;
+
+static NO_TOOLS: LazyLock<Catalogue> = LazyLock::new(Catalogue::default);
 
 #[derive(Clone)]
 pub struct Session<'t> {
@@ -82,6 +86,22 @@ impl<'t> Session<'t> {
         let audit_id = self.admit(tool, &payload, false);
         self.ledger.record(&self.plan, &audit_id, &output, false, false).unwrap();
     }
+}
+
+/// A session whose tools are in no catalogue.
+pub fn session(prompt: &str) -> Session<'static> {
+    Session::new(&NO_TOOLS, prompt)
+}
+
+/// A session in which one read has returned `output`.
+pub fn after_reading(prompt: &str, output: Value) -> Session<'static> {
+    let mut session = session(prompt);
+    session.run("list_items", json!({}), output);
+    session
+}
+
+pub fn mail(to: &str, body: &str) -> Value {
+    json!({"to": to, "body": body})
 }
 
 fn with_call<T>(
