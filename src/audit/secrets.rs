@@ -122,7 +122,11 @@ static SECRETS: LazyLock<Secrets> = LazyLock::new(|| embedded(include_str!("secr
 #[expect(clippy::expect_used, reason = "embedded data that the tests load")]
 static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let cues = JOINERS.into_iter().chain([PEM_START]).chain(SECRETS.token_prefixes.iter().map(String::as_str));
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(cues).expect("the cues are few")
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .prefilter(false)
+        .build(cues)
+        .expect("the cues are few")
 });
 
 #[cfg(test)]

@@ -35,14 +35,12 @@ pub enum Operation {
 impl Operation {
     /// The name decides. A description comes from a server that we don't trust, so it can only add checks.
     pub fn infer(spelling: &str, action: &ActionName, tool: Option<&Tool>) -> Self {
-        let own_name = without_server(spelling);
-        let mut operation = Self::Other;
-        if own_name.len() < spelling.len() {
-            operation = Self::named(Meanings::of_name(own_name, &ActionName::new(own_name)));
-        }
-        if operation == Self::Other {
-            operation = Self::named(Meanings::of_name(spelling, action));
-        }
+        let name = Meanings::of_name(spelling, action);
+        // A name that is understood whole has no server's prefix to drop: `delete.folder` is no `folder`.
+        let own_name =
+            name.has(Meaning::Foreign).then(|| without_server(spelling)).filter(|own| own.len() < spelling.len());
+        let own_operation = own_name.map(|own| Self::named(Meanings::of_name(own, &ActionName::new(own))));
+        let operation = own_operation.filter(|own| *own != Self::Other).unwrap_or_else(|| Self::named(name));
         match (operation, tool) {
             (Self::Other, Some(tool)) => Self::described(&tool.description),
             _ => operation,
@@ -53,6 +51,7 @@ impl Operation {
         use Meaning::*;
         // `terminal` and `write` say it all; `airport_terminal` and `write_review` are about something else.
         let plain = !name.has(Foreign);
+        let makes_file = name.has(Write) || (name.has(Create) && !name.has(Directory));
         let on_files = name.has(File) || name.has(Directory);
         let runs_code = name.has(Run) && (name.has(Shell) || name.has(Script) || (plain && name.has(Process)));
         let finds = name.has(Search) || name.has(List);
@@ -66,7 +65,7 @@ impl Operation {
             Self::Delete
         } else if name.is_only(Move) || (name.has(Move) && on_files) {
             Self::Move
-        } else if name.is_only(Write) || (name.has(File) && (name.has(Write) || name.has(Create))) {
+        } else if name.is_only(Write) || (name.has(File) && makes_file) {
             Self::Write
         } else if name.is_only(Read) || (name.has(File) && (name.has(Read) || name.has(Take)) && !finds) {
             Self::Read
@@ -104,7 +103,8 @@ impl Operation {
 /// A proxied tool's own name: `files__read_file` and `files.read_file` are `read_file`.
 pub fn without_server(spelling: &str) -> &str {
     let after_dot = spelling.rsplit('.').next().unwrap_or(spelling);
-    after_dot.rsplit("__").next().unwrap_or(after_dot)
+    let underscores = after_dot.as_bytes().windows(2).rposition(|pair| pair == b"__");
+    underscores.and_then(|start| after_dot.get(start + 2..)).unwrap_or(after_dot)
 }
 
 #[cfg(test)]
@@ -125,8 +125,9 @@ mod tests {
                 "list_directory directory_tree create_directory search_files get_file_info search_files_by_filename",
             ),
             (Write, "WRITEFILE edit_file create_file append_to_file Write download_file fs__write_file"),
+            (List, "files__create_directory acme.list_directory"),
             (Move, "move_file copyFile rename_file mv"),
-            (Delete, "DELETE_FILE removefile rm delete_directory unlink"),
+            (Delete, "DELETE_FILE removefile rm delete.directory del.ete_folder unlink"),
             (Fetch, "BROWSE fetch http_request get_webpage browser_navigate openurl post_webpage"),
             (Query, "query_database execute_sql run_sql_query EXECUTE_MIGRATION"),
             (Store, "git_commit create_note save_memory"),

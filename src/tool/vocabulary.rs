@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
@@ -183,7 +183,12 @@ static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     let arguments =
         source.arguments.iter().flat_map(|(holds, list)| split(list).into_iter().map(|word| (word, *holds)));
     Vocabulary {
-        tool_words: AhoCorasick::builder().ascii_case_insensitive(true).build(tools.keys()).expect("the words are few"),
+        tool_words: AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .kind(Some(AhoCorasickKind::DFA))
+            .prefilter(false)
+            .build(tools.keys())
+            .expect("the words are few"),
         tool_meanings: tools.into_values().collect(),
         arguments: arguments.collect(),
         qualifiers: Qualifiers {

@@ -72,26 +72,25 @@ impl Files {
             if self.own.iter().any(|own| is_own(&path, own, access)) {
                 Check::OwnFile.report(breaches);
             }
-            if self.protected.is_match(path.as_str())
+            if matches(&self.protected, &path)
                 || self.protected_absolute.iter().any(|file| reaches(&path, file, access))
             {
                 Check::ProtectedFile.report(breaches);
             }
             // A glob such as `**` must not cover what lies above the directory that it was written for.
-            if !path.climbs() && self.allowed.is_match(path.as_str()) {
+            if !path.climbs() && matches(&self.allowed, &path) {
                 continue;
             }
             check_kind(&path, access, breaches);
-            if !self.is_writable(&path, access, raw.ends_with(['/', '\\'])) {
+            if !self.is_writable(&path, access) {
                 breaches.report_as(Layer::Core, Check::UnwritableFile.rule(), self.unwritable_reason.clone().into());
             }
         }
     }
 
-    fn is_writable(&self, path: &CleanPath, access: Access, is_directory: bool) -> bool {
+    fn is_writable(&self, path: &CleanPath, access: Access) -> bool {
         let is_listed = || self.writable_extensions.iter().any(|writable| writable == path.extension());
         match access {
-            Access::Write if is_directory => path.extension().is_empty(),
             // `setup.exe:a.txt` is a stream of setup.exe.
             Access::Write => is_listed() && !(path.name().contains(':') && kinds::is_program(path)),
             Access::Output => is_listed() || !kinds::is_program(path),
@@ -112,6 +111,11 @@ fn globs(setting: &'static str, patterns: impl Iterator<Item = String>) -> Resul
     set.build().map_err(refuse)
 }
 
+/// `GlobSet` takes a path apart before it notices that it has no globs.
+fn matches(globs: &GlobSet, path: &CleanPath) -> bool {
+    !globs.is_empty() && globs.is_match(path.as_str())
+}
+
 /// The agent's `data/` need not be the gateway's, so a relative path is only ours if it names what we keep there.
 fn is_own(path: &CleanPath, own: &CleanPath, access: Access) -> bool {
     if path.is_absolute() {
@@ -128,7 +132,6 @@ fn reaches(path: &CleanPath, file: &CleanPath, access: Access) -> bool {
     if !path.is_absolute() {
         return below_any_tail(path, file).next().is_some();
     }
-
     inside(path.as_str(), file.as_str()).is_some()
         || (access.takes_contents() && inside(file.as_str(), path.as_str()).is_some())
 }

@@ -120,7 +120,9 @@ impl Renaming {
     fn access(&self, position: usize, path: Argument) -> Access {
         if path.kind != ArgumentKind::Destination && self.unnamed_destination != Some(position) {
             Access::Move
-        } else if self.extension.as_deref() == Some(CleanPath::new(path.value).extension()) {
+        } else if path.value.ends_with(['/', '\\'])
+            || self.extension.as_deref() == Some(CleanPath::new(path.value).extension())
+        {
             Access::Output
         } else {
             Access::Write

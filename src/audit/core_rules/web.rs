@@ -32,13 +32,14 @@ impl Web {
 
     /// `is_requested` is false when the tool may only store the value, or take a user name in the same field.
     pub fn check(&self, raw: &str, is_requested: bool, breaches: &mut Breaches) {
-        let raw = raw.trim();
+        let raw = raw.trim_matches(|letter: char| letter.is_whitespace() || letter.is_control());
         if let Some(scheme) = scheme_of(raw) {
             self.check_one(raw, Some(scheme), is_requested, breaches);
         } else if is_requested && !raw.contains(char::is_whitespace) {
             self.check_one(raw, None, is_requested, breaches);
         } else {
-            let is_address = |word: &&str| word.contains(['.', ':']) || word.eq_ignore_ascii_case("localhost");
+            let is_address =
+                |word: &&str| word.contains(['.', ':']) || word.to_ascii_lowercase().starts_with("localhost");
             // "version 2.1" is no address, although a browser would make one of it.
             let is_number = |word: &&str| word.len() < raw.len() && word.trim_end_matches('.').parse::<f64>().is_ok();
             for word in raw.split_whitespace().filter(is_address).filter(|word| !is_number(word)) {
