@@ -1,5 +1,6 @@
 //! The approver's page over plain HTTP. `tests/browser` drives it in a browser.
 
+use reqwest::header::HeaderValue;
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -55,7 +56,8 @@ impl<'a> Browser<'a> {
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.gateway.client.request(method, format!("{}{path}", self.gateway.url));
-        request.header("cookie", format!("city=São Paulo; {}", self.cookie))
+        request
+            .header("cookie", HeaderValue::from_bytes(format!("city=São Paulo; {}", self.cookie).as_bytes()).unwrap())
     }
 }
 
@@ -119,7 +121,8 @@ async fn only_a_persons_key_signs_in_and_only_an_admin_sees_the_admin_pages() {
         let answer = Browser::new(&gateway).sign_in(key, "").await;
         assert!(text(&answer, 403).contains(cause) && !answer.headers.contains_key("set-cookie"));
     }
-    let (approver, admin) = (Browser::signed_in(&gateway, "approver").await, Browser::signed_in(&gateway, "admin").await);
+    let (approver, admin) =
+        (Browser::signed_in(&gateway, "approver").await, Browser::signed_in(&gateway, "admin").await);
     for path in ADMIN_PAGES {
         assert_eq!((approver.get(path).await.status, admin.get(path).await.status), (403, 200), "{path}");
     }
@@ -135,7 +138,9 @@ async fn a_link_survives_signing_in_and_can_lead_only_to_our_pages() {
     for own in [link.as_str(), "/ui/activity?search=a%20b"] {
         assert_eq!(header(&browser.sign_in("approver", own).await, "location"), own);
     }
-    for other in ["https://a.example/ui/", "//a.example", "/\\a.example", "/ui/../docs", "/ui/%2e%2e/docs", "/ui/?\r\nx: y"] {
+    for other in
+        ["https://a.example/ui/", "//a.example", "/\\a.example", "/ui/../docs", "/ui/%2e%2e/docs", "/ui/?\r\nx: y"]
+    {
         assert_eq!(header(&browser.sign_in("approver", other).await, "location"), "/ui", "{other}");
     }
 }
@@ -143,7 +148,8 @@ async fn a_link_survives_signing_in_and_can_lead_only_to_our_pages() {
 #[tokio::test]
 async fn a_session_ends_at_sign_out_and_cannot_be_made_up() {
     let gateway = Gateway::start("");
-    let (browser, other) = (Browser::signed_in(&gateway, "approver").await, Browser::signed_in(&gateway, "approver").await);
+    let (browser, other) =
+        (Browser::signed_in(&gateway, "approver").await, Browser::signed_in(&gateway, "approver").await);
     let admin = Browser::signed_in(&gateway, "admin").await;
     let promoted = format!("{}.{}", admin.cookie.split_once('.').unwrap().0, other.cookie.split_once('.').unwrap().1);
     for cookie in [promoted, format!("{}0", other.cookie), "intentgate_session=.".into()] {
@@ -198,9 +204,13 @@ async fn pages_count_against_the_keys_rate() {
 async fn another_tenant_sees_nothing_and_decides_nothing() {
     let gateway = Gateway::start("");
     let id = gateway.ask(deploy("acme-only")).await;
-    let (own, foreign) = (Browser::signed_in(&gateway, "admin").await, Browser::signed_in(&gateway, "foreign-admin").await);
+    let (own, foreign) =
+        (Browser::signed_in(&gateway, "admin").await, Browser::signed_in(&gateway, "foreign-admin").await);
     for path in ["/ui", "/ui/live/inbox", "/ui/history", "/ui/activity"] {
-        assert!(own.page(path).await.contains("acme-only") && !foreign.page(path).await.contains("acme-only"), "{path}");
+        assert!(
+            own.page(path).await.contains("acme-only") && !foreign.page(path).await.contains("acme-only"),
+            "{path}"
+        );
     }
     assert_eq!(foreign.get(&address(&id)).await.status, 404);
     assert_eq!(foreign.get(&format!("/ui/live/approvals/{id}")).await.status, 404);
@@ -249,7 +259,9 @@ async fn every_answer_forbids_framing_caching_and_foreign_script() {
 #[tokio::test]
 async fn an_agents_text_stays_text_on_every_page() {
     let markup = "\"><b id=x>\u{202e}";
-    let gateway = Gateway::start("[[policy.rules]]\nid = \"all\"\nwhen = \"true\"\nthen = \"approval_required\"\nreason = \"Ask.\"");
+    let gateway = Gateway::start(
+        "[[policy.rules]]\nid = \"all\"\nwhen = \"true\"\nthen = \"approval_required\"\nreason = \"Ask.\"",
+    );
     let plan = gateway.compile(json!({"prompt": "Make the title \"><b id=x>"})).await;
     let call = json!({"action": format!("note{markup}"), "payload": {markup: [markup]}, "plan_id": plan["plan_id"]});
     let (id, browser) = (gateway.ask(call).await, Browser::signed_in(&gateway, "admin").await);
@@ -315,7 +327,8 @@ async fn a_long_inbox_says_that_there_is_more_and_history_pages_through_all_of_i
 #[tokio::test]
 async fn in_monitor_mode_activity_shows_what_would_be_refused() {
     let gateway = Gateway::start("[policy]\nmode = \"monitor\"");
-    for (action, payload) in [("SHELL_EXEC", "date"), ("SHELL_EXEC", "uptime"), ("DEPLOY", "prod"), ("ANSWER", "hello")] {
+    for (action, payload) in [("SHELL_EXEC", "date"), ("SHELL_EXEC", "uptime"), ("DEPLOY", "prod"), ("ANSWER", "hello")]
+    {
         gateway.audit(json!({"action": action, "payload": payload})).await;
     }
     let browser = Browser::signed_in(&gateway, "admin").await;

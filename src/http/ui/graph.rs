@@ -66,7 +66,7 @@ pub fn graph(plan: &Plan, progress: &BTreeMap<String, NodeStatus>, subject: Opti
 pub fn readable(parameters: &Value) -> Value {
     match (Reference::of(parameters), parameters) {
         (Some(Reference { node_id, path: "" }), _) => format!("‹output of {node_id}›").into(),
-        (Some(Reference { node_id, path }), _) => format!("‹{path} of {node_id}›").into(),
+        (Some(Reference { node_id, path }), _) => format!("‹{} of {node_id}›", path.trim_start_matches('/')).into(),
         (None, Value::Array(items)) => items.iter().map(readable).collect(),
         (None, Value::Object(fields)) => fields.iter().map(|(name, value)| (name, readable(value))).collect(),
         (None, plain) => plain.clone(),

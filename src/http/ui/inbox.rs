@@ -46,7 +46,7 @@ fn row(approval: &Approval) -> Markup {
                     strong.mono { (visible(&approval.action)) }
                     span.muted { "from " (visible(&approval.requested_by)) }
                     @if approval.evidence.iter().any(|value| !value.trusted) {
-                        (Label::new(Tone::Danger, "Untrusted value").pill())
+                        (Label::new(Tone::Danger, "Untrusted").pill())
                     }
                 }
                 span.when { (time_left(approval.expires_at)) }

@@ -44,7 +44,7 @@ fn label(origin: &ArgumentOrigin) -> Label {
         (Origin::Field, false) => Label::new(Tone::Danger, "From an untrusted field"),
         (Origin::Text, true) => Label::new(Tone::Neutral, "From text"),
         (Origin::Text, false) => Label::new(Tone::Danger, "From untrusted text"),
-        (Origin::Unknown, true) => Label::new(Tone::Neutral, "Written by the model"),
+        (Origin::Unknown, true) => Label::new(Tone::Neutral, "Not traced"),
         (Origin::Unknown, false) => Label::new(Tone::Danger, "From nowhere the plan has seen"),
     }
 }

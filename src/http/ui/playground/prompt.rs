@@ -50,7 +50,7 @@ fn fields(gateway: &Gateway, trial: &Trial) -> Markup {
     html! {
         label for="prompt" { "Prompt" }
         textarea #prompt name="prompt" rows="3" required
-            placeholder="Search the web for heat pump prices, then write the results to prices.md" { (kept(&trial.prompt)) }
+            placeholder="Read notes.txt, then search the web for heat pumps" { (kept(&trial.prompt)) }
         p.hint {
             "The catalogue: "
             @for name in tools.iter().take(NAMED_TOOLS) { code { (visible(name)) } " " }
