@@ -173,6 +173,9 @@ impl Ledger {
                 self.deeds.follow_link();
             }
             for (_, address) in addresses(&value.text).filter(|(_, key)| key.is_address() && !prompt.names(key)) {
+                if self.provenance.is_index_full() {
+                    break;
+                }
                 self.provenance.add_introduced(address);
             }
         }

@@ -134,6 +134,9 @@ impl Provenance {
                 at.clone().and_then(|(passage, bytes)| Some((self.passages.get(passage)?, Place::Bytes(bytes))));
             return Some(Sighting { source: self.source(*source), place });
         }
+        if key.is_address() && !self.is_index_full() {
+            return None;
+        }
         let needle =
             (key.text.len() <= MAX_SOUGHT_BYTES).then(|| spaced_words(&key.text)).filter(|needle| needle.len() > 1)?;
         let finder = memmem::Finder::new(&needle);
