@@ -7,8 +7,8 @@ use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock};
 use serde_json::json;
 use tokio::runtime::Handle;
 
+use super::fault::CallError;
 use super::offer::Route;
-use super::upstream::CallError;
 use super::{Proxy, output};
 use crate::approval::ApprovalStatus;
 use crate::config::FlaggedOutputs;

@@ -4,10 +4,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use rmcp::model::{ClientCapabilities, ClientConfig, ProtocolVersion, SubscriptionFilter};
-use rmcp::service::{
-    ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
-    RunningService,
-};
+use rmcp::service::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use rmcp::{ClientHandler, Peer, RoleClient};
@@ -16,6 +13,7 @@ use tokio::process::{ChildStderr, Command};
 use tokio::sync::Notify;
 use url::Url;
 
+use super::fault::Outage;
 use crate::audit::mask;
 use crate::config::McpServerSettings;
 
@@ -26,16 +24,6 @@ const BASIC_ENVIRONMENT: [&str; 8] = ["PATH", "HOME", "USER", "LOGNAME", "LANG",
 const MAX_LOG_LINE_BYTES: u64 = 2048;
 
 pub(super) type Connection = RunningService<RoleClient, Client>;
-
-#[derive(Debug, thiserror::Error)]
-pub(super) enum ConnectError {
-    #[error("its command cannot be run: {0}")]
-    Spawn(#[from] std::io::Error),
-    #[error("{0}")]
-    Setup(String),
-    #[error("{0}")]
-    Handshake(#[from] Box<ClientInitializeError>),
-}
 
 /// Our side of a connection. It declares no capability, so a server can ask nothing of the model or the user.
 pub(super) struct Client {
@@ -53,14 +41,11 @@ impl ClientHandler for Client {
     }
 }
 
-pub(super) async fn open(
-    settings: &McpServerSettings,
-    tools_changed: &Arc<Notify>,
-) -> Result<Connection, ConnectError> {
+pub(super) async fn open(settings: &McpServerSettings, tools_changed: &Arc<Notify>) -> Result<Connection, Outage> {
     let either = ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
     let connection = match open_in(either, settings, tools_changed).await {
         // Some older servers exit when their first message is not `initialize`.
-        Err(ConnectError::Handshake(_)) => open_in(ClientLifecycleMode::Initialize, settings, tools_changed).await?,
+        Err(Outage::Handshake(_)) => open_in(ClientLifecycleMode::Initialize, settings, tools_changed).await?,
         opened => opened?,
     };
     // A cached list would hide both a changed tool and a dead server.
@@ -86,32 +71,29 @@ async fn open_in(
     lifecycle: ClientLifecycleMode,
     settings: &McpServerSettings,
     tools_changed: &Arc<Notify>,
-) -> Result<Connection, ConnectError> {
+) -> Result<Connection, Outage> {
     let client = Client { tools_changed: tools_changed.clone() };
     let connection = match &settings.url {
         Some(url) => client.serve_with_lifecycle(http(url, settings)?, lifecycle).await,
         None => client.serve_with_lifecycle(child(settings)?, lifecycle).await,
     };
-    Ok(connection.map_err(Box::new)?)
+    Ok(connection?)
 }
 
-fn http(
-    url: &Url,
-    settings: &McpServerSettings,
-) -> Result<StreamableHttpClientTransport<reqwest::Client>, ConnectError> {
+fn http(url: &Url, settings: &McpServerSettings) -> Result<StreamableHttpClientTransport<reqwest::Client>, Outage> {
     // A redirect would take the configured headers to a host that the operator never named.
     let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build();
     let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
-        .custom_headers(settings.http_headers().map_err(ConnectError::Setup)?)
+        .custom_headers(settings.http_headers().map_err(Outage::Setup)?)
         .max_json_response_size(settings.max_result_bytes.get())
         .max_sse_event_size(settings.max_result_bytes.get())
         // One more, so that the server can be asked for its tools while it is fully busy.
         .max_concurrent_requests(settings.max_concurrent_calls.get().saturating_add(1));
-    let client = client.map_err(|cause| ConnectError::Setup(cause.to_string()))?;
+    let client = client.map_err(|cause| Outage::Setup(cause.to_string()))?;
     Ok(StreamableHttpClientTransport::with_client(client, config))
 }
 
-fn child(settings: &McpServerSettings) -> Result<TokioChildProcess, ConnectError> {
+fn child(settings: &McpServerSettings) -> Result<TokioChildProcess, Outage> {
     let mut words = settings.command.iter();
     let mut command = Command::new(words.next().map_or("", String::as_str));
     let inherited = BASIC_ENVIRONMENT.into_iter().chain(settings.pass_env.iter().map(String::as_str));

@@ -9,6 +9,7 @@
 
 mod call;
 mod connection;
+mod fault;
 mod offer;
 mod output;
 mod pins;

@@ -57,7 +57,7 @@ fn repeats(text: &str, parts: &HashSet<Vec<u8>>) -> bool {
     let as_json = || json::parse::<Map<String, Value>>(format!(r#"{{"":{text}}}"#).as_bytes(), MAX_DEPTH).ok();
     parts.contains(&canonical(&text.into()))
         || as_json().is_some_and(|wrapper| {
-            wrapper.values().all(|value| parts.contains(&canonical(value))) && wrapper.len() == 1
+            wrapper.len() == 1 && wrapper.values().all(|value| parts.contains(&canonical(value)))
         })
 }
 

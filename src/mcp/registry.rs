@@ -121,6 +121,9 @@ impl Registry {
             for mut definition in upstream.tools.load().iter().cloned() {
                 match vetting.vet(settings, &definition) {
                     Ok(name) => {
+                        if name != definition.name && !settings.prefix {
+                            tracing::warn!(offered_as = name, "two MCP servers' tools clash; rules must use this name");
+                        }
                         let own_name = std::mem::replace(&mut definition.name, name.into());
                         offer.add(Route {
                             definition,

@@ -9,9 +9,9 @@ use tokio::task::JoinSet;
 
 use super::Proxy;
 use super::call::{Failure, refusal};
+use super::fault::CallError;
 use super::offer::Route;
 use super::report::{RunReport, Step};
-use super::upstream::CallError;
 use crate::config::FlaggedOutputs;
 use crate::gateway::{AuditRequest, Caller, Error, Outcome, Progress, is_ready};
 use crate::plan::{Node, NodeStatus, Plan, PlanStatus};

@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, ErrorData, PaginatedRequestParams, Tool};
-use rmcp::transport::streamable_http_client::StreamableHttpError;
+use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, PaginatedRequestParams, Tool};
 use rmcp::{Peer, RoleClient, ServiceError};
 use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::connection::{self, ConnectError};
+use super::connection;
+use super::fault::{CallError, Outage, explain};
 use crate::config::McpServerSettings;
 use crate::gateway::Gateway;
 
@@ -64,38 +64,6 @@ enum Link {
     Starting,
     Up(Peer<RoleClient>),
     Down,
-}
-
-/// Why a call has no result. The model reads this, so it holds no address and no text of a transport's.
-#[derive(Debug, thiserror::Error)]
-pub(super) enum CallError {
-    #[error("is not available, and the call was not made. Try again later.")]
-    Unavailable,
-    #[error("gave no answer within {} ms. The call may have taken effect.", .0.as_millis())]
-    Timeout(Duration),
-    #[error("failed before it answered. The call may have taken effect.")]
-    Broken,
-    #[error("sent more than the limit of {0} bytes. Ask for less at a time.")]
-    TooLarge(usize),
-    #[error("answered with an error: {}", .0.message)]
-    Refused(Box<ErrorData>),
-    #[error("asked for input or began a task, and the gateway passes on neither.")]
-    Unsupported,
-}
-
-/// Why a connection ended.
-#[derive(Debug, thiserror::Error)]
-enum Outage {
-    #[error(transparent)]
-    Connect(#[from] ConnectError),
-    #[error("its tools cannot be listed: {0}")]
-    Listing(#[from] ServiceError),
-    #[error("it lists more than limits.tools, {MAX_PAGES} pages or {MAX_LISTING_BYTES} bytes of tools")]
-    TooManyTools,
-    #[error("it does not answer")]
-    Hung(#[from] tokio::time::error::Elapsed),
-    #[error("it exited or closed the connection")]
-    Closed,
 }
 
 impl Upstream {
@@ -155,10 +123,9 @@ impl Upstream {
                 Ok(Ok(CallToolResponse::Complete(result))) => return Ok(result),
                 Ok(Ok(_)) => return Err(CallError::Unsupported),
                 Ok(Err(ServiceError::McpError(error))) => return Err(CallError::Refused(error.into())),
-                Ok(Err(error)) if is_too_large(&error) => CallError::TooLarge(self.settings.max_result_bytes.get()),
                 Ok(Err(error)) => {
-                    self.warn(&error, "a call failed");
-                    CallError::Broken
+                    self.warn(&explain(&error), "a call failed");
+                    CallError::from(&error)
                 }
                 Err(_) => CallError::Timeout(limit),
             },
@@ -180,7 +147,7 @@ impl Upstream {
             if connected.elapsed() > MAX_BACKOFF {
                 backoff = FIRST_BACKOFF;
             }
-            self.warn(&outage, &format!("an MCP server is down; the next attempt is in {backoff:?}"));
+            self.warn(&outage.to_string(), &format!("an MCP server is down; the next attempt is in {backoff:?}"));
             if self.retired.run_until_cancelled(sleep(backoff)).await.is_none() {
                 break;
             }
@@ -237,7 +204,8 @@ impl Upstream {
         let max_tools = self.gateway.sealed().settings.limits.tools.get();
         let (mut tools, mut bytes, mut cursor) = (Vec::new(), 0, None);
         for _ in 0..MAX_PAGES {
-            let page = peer.list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor))).await?;
+            let page = peer.list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor))).await;
+            let page = page.map_err(|error| Outage::Listing(explain(&error)))?;
             bytes += serde_json::to_vec(&page.tools).map_or(0, |text| text.len());
             tools.extend(page.tools);
             cursor = page.next_cursor;
@@ -255,30 +223,12 @@ impl Upstream {
         Duration::from_millis(self.settings.timeout_ms.get().into())
     }
 
-    /// An HTTP error quotes the URL, which may hold a token, and the server's text, which may be long.
-    fn warn(&self, cause: &dyn std::fmt::Display, message: &str) {
-        let mut cause = cause.to_string();
-        if let Some(url) = &self.settings.url {
-            cause = cause.replace(url.as_str(), &url.origin().ascii_serialization());
-        }
+    /// An HTTP error can quote the URL, which may hold a token, and the server's text, which may be long.
+    fn warn(&self, cause: &str, message: &str) {
+        let cause = match &self.settings.url {
+            Some(url) => cause.replace(url.as_str(), &url.origin().ascii_serialization()),
+            None => cause.to_owned(),
+        };
         tracing::warn!(server = self.settings.name, cause = format!("{cause:.500}"), "{message}");
-    }
-}
-
-impl CallError {
-    /// Whether the same call could go better a moment later.
-    pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Unavailable | Self::Timeout(_) | Self::Broken)
-    }
-}
-
-fn is_too_large(error: &ServiceError) -> bool {
-    match error {
-        ServiceError::ResponseTooLarge { .. } => true,
-        ServiceError::TransportSend(sending) => matches!(
-            sending.error.downcast_ref(),
-            Some(StreamableHttpError::<reqwest::Error>::ResponseBodyTooLarge { .. })
-        ),
-        _ => false,
     }
 }

@@ -157,3 +157,17 @@ async fn calls_past_the_concurrency_limit_wait_their_turn() {
     let calls = futures_util::future::join_all((0..5).map(|_| gateway.call("find_note", json!({}))));
     assert!(tokio::join!(calls, release).0.iter().all(|result| text(result) == "{}"));
 }
+
+#[tokio::test]
+async fn the_log_says_why_a_server_went_away_and_keeps_its_urls_token() {
+    let server = McpServer::start(&[find_note()]);
+    let gateway = Gateway::start(&server.settings("notes").replace("/mcp\"", "/mcp?token=hush\""));
+    assert_eq!(gateway.tool_names().await, ["find_note"]);
+    drop(server);
+    eventually("the cause", async || {
+        gateway.tools().await;
+        gateway.log().contains("the handshake failed: Connection refused").then_some(())
+    })
+    .await;
+    assert!(!gateway.log().contains("hush"), "{}", gateway.log());
+}
