@@ -42,5 +42,5 @@ mod value;
 mod vouch;
 
 pub use evidence::{ArgumentOrigin, Origin, Surroundings};
-pub use ledger::{Judgement, Ledger, RecordError};
+pub use ledger::{Ledger, RecordError};
 pub use request::read_request;

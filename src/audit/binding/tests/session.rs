@@ -6,7 +6,8 @@ use ed25519_dalek::SigningKey;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::audit::binding::{ArgumentOrigin, Judgement, Ledger, read_request};
+use crate::audit::binding::ledger::Judgement;
+use crate::audit::binding::{ArgumentOrigin, Ledger, read_request};
 use crate::audit::{Call, Verdict};
 use crate::plan::{Draft, IntentType, Node, Plan, Signer, Terms};
 use crate::tool::{ActionName, Catalogue, ToolOverrides};
