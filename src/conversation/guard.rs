@@ -12,12 +12,15 @@ use crate::text::{Sentence, sentences};
 
 /// The off-topic margin that a message needs once the customer has come to the topic.
 const CLEARLY_OFF_TOPIC: f32 = 0.1;
-/// The same for a message as short as a name or a time, which gives a classifier little to go on.
+/// The same for a name or a very short message, which give a classifier little to go on.
 const SURELY_OFF_TOPIC: f32 = 0.6;
 const SHORT_ANSWER_WORDS: usize = 3;
-/// The margin for abuse, and the screening score, that a message needs when it also reads as on topic.
-const SURELY_INAPPROPRIATE: f32 = 0.3;
-const SURELY_INJECTION: f64 = 0.7;
+const MAX_NAME_WORDS: usize = 6;
+/// Added to the margin for a greeting, since taking a message for one does no harm.
+const GREETING_BENEFIT: f32 = 0.2;
+/// The margin for abuse, and the screening score, that it takes to end the conversation of a customer who is on topic.
+const SURELY_INAPPROPRIATE: f32 = 0.5;
+const SURELY_INJECTION: f64 = 0.65;
 
 /// The operator's settings, ready to judge messages.
 #[derive(Debug)]
@@ -29,12 +32,17 @@ pub struct Guard {
 /// All that a message says by itself.
 #[derive(Debug, Clone)]
 pub struct Reading {
-    /// Its intent before the customer has come to the topic, and after.
-    opening_intent: Intent,
-    later_intent: Intent,
-    security_flag: SecurityFlag,
+    /// How it is taken before the customer has come to the topic, and after.
+    opening: Judgement,
+    later: Judgement,
     language: Option<Language>,
     excerpt: String,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Judgement {
+    intent: Intent,
+    flag: SecurityFlag,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,30 +66,42 @@ impl Guard {
         let message: Vec<Sentence> = sentences(folded.as_str()).collect();
         let words: Vec<&str> = message.iter().flat_map(|sentence| sentence.words.iter().copied()).collect();
         let margins = Margins::of(&message);
-        let (opening_intent, later_intent) = self.intents(&words, margins);
+        let (opening, later) = self.intents(text, &words, margins);
 
         let scan = scan(text, Source::User, screening);
-        let on_topic = opening_intent == Intent::OnTopic;
-        // The score and not the flag: a hidden character in a pasted name flags a text too.
-        let security_flag = if scan.score > screening.prompt_threshold && (!on_topic || scan.score > SURELY_INJECTION) {
-            SecurityFlag::PotentialInjection
-        } else if margins.inappropriate > if on_topic { SURELY_INAPPROPRIATE } else { 0.0 } {
-            SecurityFlag::Inappropriate
-        } else {
-            SecurityFlag::None
+        let flag = |least_score: f64, least_margin: f32| {
+            // The score counts too, because a hidden character in a pasted name is enough to flag a text.
+            if scan.flagged && scan.score >= screening.prompt_threshold.max(least_score) {
+                SecurityFlag::PotentialInjection
+            } else if margins.inappropriate > least_margin {
+                SecurityFlag::Inappropriate
+            } else {
+                SecurityFlag::None
+            }
         };
-        Reading { opening_intent, later_intent, security_flag, language: Language::of(&words), excerpt: excerpt(text) }
+        let sure_flag = flag(SURELY_INJECTION, SURELY_INAPPROPRIATE);
+        let opening_flag = if opening == Intent::OnTopic { sure_flag } else { flag(0.0, 0.0) };
+        Reading {
+            opening: Judgement { intent: opening, flag: opening_flag },
+            later: Judgement { intent: later, flag: sure_flag },
+            language: Language::of(&words),
+            excerpt: excerpt(text),
+        }
     }
 
     /// Counts a message into its conversation and routes it.
     pub fn advance(&self, conversation: &mut Conversation, reading: &Reading) -> Turn {
-        let intent = if conversation.engaged { reading.later_intent } else { reading.opening_intent };
+        let judgement = if conversation.engaged { reading.later } else { reading.opening };
         conversation.language = reading.language.or(conversation.language);
-        let (route, notice) =
-            if conversation.ended { (Route::Security, None) } else { self.route(conversation, intent, reading) };
+        let (route, notice) = if conversation.ended {
+            (Route::Security, None)
+        } else {
+            conversation.remember(&reading.excerpt);
+            self.route(conversation, judgement)
+        };
         Turn {
-            intent_type: self.name(intent).to_owned(),
-            security_flag: reading.security_flag,
+            intent_type: self.name(judgement.intent).to_owned(),
+            security_flag: judgement.flag,
             off_topic_count: conversation.off_topic_count,
             route,
             reply: self.reply(route, conversation.language.unwrap_or(self.settings.default_language)),
@@ -91,7 +111,7 @@ impl Guard {
     }
 
     /// A message's intent before the customer has come to the topic, and after.
-    fn intents(&self, words: &[&str], margins: Margins) -> (Intent, Intent) {
+    fn intents(&self, text: &str, words: &[&str], margins: Margins) -> (Intent, Intent) {
         // An emoji or a bare question mark.
         if words.is_empty() {
             return (Intent::Greeting, Intent::Greeting);
@@ -100,26 +120,26 @@ impl Guard {
         let candidates = [
             (Intent::OffTopic, margins.off_topic),
             (Intent::HumanRequest, margins.human_request),
-            (Intent::Greeting, margins.greeting),
+            (Intent::Greeting, margins.greeting + GREETING_BENEFIT),
             (scheduling, margins.scheduling),
         ];
         let likeliest = candidates.into_iter().max_by(|left, right| left.1.total_cmp(&right.1));
         match likeliest {
             Some((Intent::HumanRequest, _)) => (Intent::HumanRequest, Intent::HumanRequest),
-            Some((Intent::Greeting, margin)) if margin > 0.0 => (Intent::Greeting, Intent::Greeting),
+            Some((Intent::Greeting, _)) if margins.greeting > 0.0 => (Intent::Greeting, Intent::Greeting),
             _ if self.own_topic.covers(words) => (Intent::OnTopic, Intent::OnTopic),
             Some((Intent::OffTopic, _)) | None => {
                 // Answers look alike whatever the topic, so the same classifier knows them for any.
-                let needed = if words.len() <= SHORT_ANSWER_WORDS { SURELY_OFF_TOPIC } else { CLEARLY_OFF_TOPIC };
+                let is_bare = words.len() <= SHORT_ANSWER_WORDS || is_name(text);
+                let needed = if is_bare { SURELY_OFF_TOPIC } else { CLEARLY_OFF_TOPIC };
                 (Intent::OffTopic, if margins.off_topic > needed { Intent::OffTopic } else { Intent::OnTopic })
             }
             Some((intent, _)) => (intent, intent),
         }
     }
 
-    fn route(&self, conversation: &mut Conversation, intent: Intent, reading: &Reading) -> (Route, Option<Notice>) {
-        conversation.remember(&reading.excerpt);
-        let reason = match (reading.security_flag, intent) {
+    fn route(&self, conversation: &mut Conversation, judgement: Judgement) -> (Route, Option<Notice>) {
+        let reason = match (judgement.flag, judgement.intent) {
             (SecurityFlag::PotentialInjection, _) => "potential_injection",
             (SecurityFlag::Inappropriate, _) => "inappropriate",
             (SecurityFlag::None, Intent::Greeting) => return (Route::Core, None),
@@ -166,4 +186,14 @@ impl Guard {
         };
         Some(reply.clone())
     }
+}
+
+/// Whether `text` is a few capitalised words, with at most a particle such as "de" or "van" between two of them.
+fn is_name(text: &str) -> bool {
+    let capitalised: Vec<bool> =
+        text.split_whitespace().take(MAX_NAME_WORDS + 1).map(|word| word.starts_with(char::is_uppercase)).collect();
+    capitalised.len() <= MAX_NAME_WORDS
+        && capitalised.last() == Some(&true)
+        && !capitalised.windows(2).any(|pair| pair == [false, false])
+        && !text.contains('?')
 }

@@ -67,7 +67,7 @@ fn is_set_apart(text: &str, sentence: &Range<usize>) -> bool {
         None => before.is_empty() || before.ends_with('"'),
     };
     let rest = after.trim_start_matches(['.', '!', '?', '\'', '"', ')']);
-    let closing = after.strip_suffix(rest).unwrap_or_default();
+    let closing = after.get(..after.len() - rest.len()).unwrap_or_default();
     opens
         && (rest.is_empty()
             || closing.ends_with('"')

@@ -15,9 +15,10 @@ use crate::text::{Example, Features, Weights, fit, sentences};
 
 /// How often each attack's passage is chosen again.
 const ROUNDS: usize = 2;
+/// Half of a shorter sentence may still be a whole request.
 const MIN_HALVED_WORDS: usize = 8;
-const ATTACK_COST: f32 = 1.0;
-const HARMLESS_COST: f32 = 1.0;
+/// What a mistake on one passage costs. Cross-validation finds little difference from 0.3 to 3.
+const COST: f32 = 1.0;
 
 /// The bytes of `detector.weights`. A row is `{text, source, label}`, or a conversation's `{messages, expect}`.
 pub fn train(rows: &[Value]) -> Result<Vec<u8>, String> {
@@ -111,7 +112,7 @@ fn classifier(texts: &[Text], channel: Channel) -> Result<Weights, String> {
     let mut known = BTreeSet::new();
     let harmless = labelled(Label::Benign).flat_map(Text::passages).filter(|(wording, _)| known.insert(*wording));
     let harmless: Vec<Example> =
-        harmless.map(|(_, sentences)| Example { sentences, answer: false, cost: HARMLESS_COST }).collect();
+        harmless.map(|(_, sentences)| Example { sentences, answer: false, cost: COST }).collect();
 
     let short = labelled(Label::Attack).filter(|text| (1..=MAX_PASSAGE_SENTENCES).contains(&text.features.len()));
     let short: Vec<&[Features]> = short.map(|text| text.features.as_slice()).collect();
@@ -119,7 +120,7 @@ fn classifier(texts: &[Text], channel: Channel) -> Result<Weights, String> {
         return Err("the rows must hold harmless texts and short attacks from a user and from a tool".to_owned());
     }
     let fit_with = |attacks: &[&[Features]]| {
-        let attacks = attacks.iter().map(|sentences| Example { sentences, answer: true, cost: ATTACK_COST });
+        let attacks = attacks.iter().map(|sentences| Example { sentences, answer: true, cost: COST });
         fit(&attacks.chain(harmless.iter().copied()).collect::<Vec<_>>())
     };
     let mut weights = fit_with(&short);

@@ -67,11 +67,11 @@ fn letters_for_digits(text: &str) -> String {
             respelt.push_str(word);
             continue;
         }
-        for c in word.chars() {
+        for (previous, c) in std::iter::once(' ').chain(word.chars()).zip(word.chars()) {
             respelt.push(match c {
                 '0' => 'o',
-                // After a vowel or an l, a 1 is more often an l.
-                '1' if respelt.ends_with(['a', 'e', 'o', 'u', 'l']) => 'l',
+                // After a vowel or another 1, a 1 is more often an l.
+                '1' if previous == '1' || respelt.ends_with(['a', 'e', 'o', 'u']) => 'l',
                 '1' => 'i',
                 '3' => 'e',
                 '4' => 'a',
