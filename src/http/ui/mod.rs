@@ -1,7 +1,7 @@
 //! `/ui`: the pages where people decide approvals and watch the gateway.
 //!
 //! Pages are rendered here and work without script. `assets/ui.js` keeps them fresh: it polls the page's route under
-//! `/ui/live` and puts each element of the answer in the place of the one with its id. It builds no markup of its own.
+//! `/ui/live` and copies each element of the answer into the one with the same id. It builds no markup of its own.
 //!
 //! `maud` escapes all text. Whatever an agent, a tool or a user wrote also goes through [`text::visible`].
 

@@ -23,7 +23,7 @@ pub fn chart(activity: &Activity, is_monitored: bool) -> Markup {
                 div class=(label.tone) { dt { (label.text) } dd { (count) } }
             }
         }
-        figure.chart {
+        figure.chart data-pauses {
             p.hint { @if peak == 0 { "No calls in this period" } @else { "Highest bar: " (counted(peak, "call")) } }
             svg viewBox={ "0 0 " (timeline.len()) " " (top) } preserveAspectRatio="none" role="img"
                 aria-label="Decisions over time" {

@@ -10,14 +10,14 @@ use crate::http::ui::approval;
 use crate::http::ui::arguments::laid_out;
 use crate::http::ui::labels::{Label, Tone};
 use crate::http::ui::layout::empty_state;
-use crate::http::ui::text::{counted, visible};
+use crate::http::ui::text::visible;
 use crate::http::ui::time::moment;
 
 const FEED_SIZE: usize = 50;
 
 /// An event's line shows the first of these fields that it has.
-const TELLING_FIELDS: [&str; 8] =
-    ["payload_summary", "prompt", "decided_by", "reason", "file", "plan_id", "approval_id", "policy_digest"];
+const TELLING_FIELDS: [&str; 7] =
+    ["payload_summary", "prompt", "reason", "file", "plan_id", "approval_id", "policy_digest"];
 
 pub fn feed(activity: &Activity, filters: &Filters) -> Markup {
     let events = filters.apply(&activity.events);
@@ -27,7 +27,7 @@ pub fn feed(activity: &Activity, filters: &Filters) -> Markup {
                 (empty_state("No events match", "Widen the filters or the period. New events appear here by themselves."))
             } @else {
                 ul data-pauses { @for event in events.iter().take(FEED_SIZE) { li { (entry(event)) } } }
-                p.hint { "The latest " (events.len().min(FEED_SIZE)) " of " (counted(events.len(), "event")) "." }
+                @if events.len() > FEED_SIZE { p.hint { "The latest " (FEED_SIZE) " of " (events.len()) " events." } }
             }
         }
     }
@@ -42,7 +42,11 @@ fn entry(event: &Event) -> Markup {
                 span { (label(event).pill()) }
                 span.line.mono {
                     @if let Some(subject) = text("action").or(text("tool")) { strong { (visible(subject)) } " " }
-                    @if let Some(detail) = TELLING_FIELDS.into_iter().find_map(text) { (visible(detail)) }
+                    @if let Some(name) = text("decided_by") {
+                        "decided by " (visible(name))
+                    } @else if let Some(detail) = TELLING_FIELDS.into_iter().find_map(text) {
+                        (visible(detail))
+                    }
                 }
                 span.line.muted { (visible(text("key").unwrap_or_default())) }
             }

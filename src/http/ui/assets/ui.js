@@ -41,14 +41,18 @@ function update(regions) {
   for (const fresh of [...regions.children]) {
     const shown = byId(fresh.id);
     if (fresh.id === "inbox") updateInbox(shown, fresh);
-    else if (!(isPaused && "pausable" in fresh.dataset) && version(shown) !== version(fresh)) shown.replaceWith(fresh);
+    else if (!(isPaused && "pausable" in fresh.dataset)) updateRegion(shown, fresh);
   }
   const count = byId("count").textContent;
   document.title = (count && `(${count}) `) + document.title.replace(/^\(\d+\+?\) /, "");
 }
 
-function version(region) {
-  return region.dataset.version ?? region.innerHTML;
+/** The element itself stays, so that a screen reader announces what changed in it. */
+function updateRegion(shown, fresh) {
+  const version = (region) => region.dataset.version ?? region.innerHTML;
+  if (version(shown) === version(fresh)) return;
+  Object.assign(shown.dataset, fresh.dataset);
+  shown.replaceChildren(...fresh.childNodes);
 }
 
 /** New requests join at the end. One that is gone keeps its place until removing it can surprise nobody. */
@@ -140,7 +144,10 @@ function checkSize({ currentTarget: form }) {
 function centreInGraph(node) {
   const graph = node.closest(".graph");
   const [inner, outer] = [node.getBoundingClientRect(), graph.getBoundingClientRect()];
-  graph.scrollBy(inner.x - outer.x - (outer.width - inner.width) / 2, inner.y - outer.y - (outer.height - inner.height) / 2);
+  graph.scrollBy({
+    left: inner.x - outer.x - (outer.width - inner.width) / 2,
+    top: inner.y - outer.y - (outer.height - inner.height) / 2,
+  });
 }
 
 showTimes(document);
