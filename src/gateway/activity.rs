@@ -39,7 +39,6 @@ pub struct RuleCount<'a> {
     /// Whether these calls went ahead all the same, in monitor mode.
     pub is_monitored: bool,
     pub count: usize,
-    pub latest_reason: &'a str,
 }
 
 /// The decision that an event records.
@@ -100,11 +99,9 @@ impl Activity {
             if outcome == Outcome::Allow {
                 continue;
             }
-            let (rule, latest_reason) = (field(event, "rule"), field(event, "reason"));
-            let first = RuleCount { rule, outcome, is_monitored, count: 0, latest_reason };
-            let counted = counts.entry((rule, outcome == Outcome::Deny, is_monitored)).or_insert(first);
-            counted.count += 1;
-            counted.latest_reason = latest_reason;
+            let rule = field(event, "rule");
+            let first = RuleCount { rule, outcome, is_monitored, count: 0 };
+            counts.entry((rule, outcome == Outcome::Deny, is_monitored)).or_insert(first).count += 1;
         }
         let mut counts: Vec<RuleCount> = counts.into_values().collect();
         counts.sort_by_key(|counted| Reverse(counted.count));
@@ -190,13 +187,13 @@ mod tests {
     fn a_monitored_call_counts_as_what_it_would_have_been() {
         let activity = hour_of(&[
             (1, "action.denied", json!({"rule": "a"})),
-            (2, "action.allowed", json!({"rule": "b", "would_decide": "deny", "reason": "old"})),
-            (3, "action.allowed", json!({"rule": "b", "would_decide": "deny", "reason": "new"})),
+            (2, "action.allowed", json!({"rule": "b", "would_decide": "deny"})),
+            (3, "action.allowed", json!({"rule": "b", "would_decide": "deny"})),
             (4, "action.allowed", json!({"rule": "no_objection", "would_decide": "allow"})),
         ]);
         let rules = activity.rules();
-        let rules: Vec<_> = rules.iter().map(|it| (it.rule, it.count, it.is_monitored, it.latest_reason)).collect();
-        assert_eq!(rules, [("b", 2, true, "new"), ("a", 1, false, "")]);
+        let rules: Vec<_> = rules.iter().map(|it| (it.rule, it.count, it.is_monitored)).collect();
+        assert_eq!(rules, [("b", 2, true), ("a", 1, false)]);
         assert_eq!(activity.totals(), Tally { allowed: 1, asked: 0, denied: 3 });
     }
 }

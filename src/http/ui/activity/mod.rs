@@ -76,7 +76,7 @@ fn rule_row(rule: &RuleCount, most: usize, filters: &Filters) -> Markup {
     let label = Label::of_outcome(rule.outcome, rule.is_monitored);
     html! {
         li {
-            a.mono href=(filters.searching(rule.rule)) title=(rule.latest_reason) { (visible(rule.rule)) }
+            a.mono href=(filters.searching(rule.rule)) { (visible(rule.rule)) }
             (label.pill())
             strong { (rule.count) }
             svg class=(label.tone) viewBox={ "0 0 " (most) " 1" } preserveAspectRatio="none" aria-hidden="true" {
