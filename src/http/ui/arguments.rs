@@ -69,8 +69,8 @@ impl Layout<'_> {
                 self.members(items.iter().enumerate().map(|(index, value)| (Member::Item(index), value)), depth)
             }
             Value::Object(fields) if fields.is_empty() && depth == 0 => html! { p.muted { "No arguments." } },
-            Value::String(text) if text.is_empty() => html! { em.muted { "empty text" } },
-            Value::String(text) => self.leaf(text, false),
+            Value::String(text) if !text.trim().is_empty() => self.leaf(text, false),
+            // Also a blank text, which needs its quotes to be seen.
             other => self.leaf(&other.to_string(), true),
         }
     }
@@ -90,7 +90,7 @@ impl Layout<'_> {
         let shown = self.value(value, depth + 1);
         self.path.truncate(parent_length);
         match member {
-            Member::Field(name) => html! { div.field { dt { (visible(name)) } dd { (shown) } } },
+            Member::Field(name) => html! { div.field { dt { (field_name(name)) } dd { (shown) } } },
             Member::Item(index) => html! { div.item { dt { (index + 1) } dd { (shown) } } },
         }
     }
@@ -113,6 +113,11 @@ impl Layout<'_> {
             }
         }
     }
+}
+
+/// In quotes if its ends would not show.
+fn field_name(name: &str) -> Markup {
+    html! { @if name.is_empty() || name.trim() != name { "\"" (visible(name)) "\"" } @else { (visible(name)) } }
 }
 
 /// Marks where each part first stands in the text. Evidence may respell or shorten a value; then all of it is marked.
@@ -166,6 +171,14 @@ mod tests {
         let payload = json!({"mail": {"to": ["ana", "eve"]}, "note": "eve"});
         let page = plain(laid_out(&payload, &[untrusted("mail.to[1]", "eve")]));
         assert_eq!((page.matches("<mark>eve</mark>").count(), page.matches("eve").count()), (1, 2));
+    }
+
+    #[test]
+    fn blank_names_and_values_are_quoted() {
+        let page = plain(laid_out(&json!({"": " ", "to ": ""}), &[])).replace("&quot;", "'");
+        for expected in ["<dt>''<", ">' '<", "<dt>'to '<", "json\">''<"] {
+            assert!(page.contains(expected), "{expected} in {page}");
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::arguments::brief;
 use super::labels::{Label, Tone};
-use super::text::visible;
+use super::text::{counted, visible};
 use crate::plan::{Node, NodeStatus, Plan, Reference};
 
 const BOX_WIDTH: usize = 216;
@@ -47,7 +47,9 @@ pub fn graph(plan: &Plan, progress: &BTreeMap<String, NodeStatus>, subject: Opti
             svg width=(end.x.saturating_sub(COLUMN_GAP)) height=(end.y - ROW_GAP) {
                 @for column in 0..stages.len() { (heading(column, &format!("Stage {}", column + 1))) }
                 @for (node, to) in placed() {
-                    @for from in node.dependencies.iter().filter_map(|id| places.get(id.as_str())) { (arrow(*from, to)) }
+                    @for from in node.dependencies.iter().filter_map(|id| places.get(id.as_str())) {
+                        (arrow(*from, to))
+                    }
                 }
                 @for (node, place) in placed() {
                     @let is_subject = subject.is_some_and(|subject| subject.node_id == Some(&node.node_id));
@@ -60,6 +62,11 @@ pub fn graph(plan: &Plan, progress: &BTreeMap<String, NodeStatus>, subject: Opti
             }
         }
     }
+}
+
+/// Such as `3 calls in 2 stages`.
+pub fn size(plan: &Plan) -> String {
+    format!("{} in {}", counted(plan.nodes.len(), "call"), counted(plan.execution_stages.len(), "stage"))
 }
 
 /// Parameters with each reference to another node's output put in words.

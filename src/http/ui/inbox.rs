@@ -60,7 +60,7 @@ fn row(approval: &Approval) -> Markup {
 fn overflow(visitor: &Visitor) -> Markup {
     html! {
         p #overflow .hint {
-            @if visitor.inbox.next.is_some() { "These are the oldest. More are waiting, and appear as these are decided." }
+            @if visitor.inbox.next.is_some() { "More are waiting, and appear as these are decided." }
         }
     }
 }

@@ -48,8 +48,12 @@ fn bar(position: usize, start: Timestamp, tally: Tally, top: usize) -> Markup {
     });
     html! {
         g {
-            title { (utc(start)) ": " (tally.allowed) " allowed, " (tally.asked) " for a human, " (tally.denied) " denied" }
-            @for (tone, y, count) in stacked { rect class=(tone) x=(position) y=(y) width=(BAR_WIDTH) height=(count) {} }
+            title {
+                (utc(start)) ": " (tally.allowed) " allowed, " (tally.asked) " for a human, " (tally.denied) " denied"
+            }
+            @for (tone, y, count) in stacked {
+                rect class=(tone) x=(position) y=(y) width=(BAR_WIDTH) height=(count) {}
+            }
         }
     }
 }

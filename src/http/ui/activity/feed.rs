@@ -24,7 +24,7 @@ pub fn feed(activity: &Activity, filters: &Filters) -> Markup {
     html! {
         div #feed data-pausable {
             @if events.is_empty() {
-                (empty_state("No events match", "Widen the filters or the period. New events appear here by themselves."))
+                (empty_state("No events match", "Widen the filters or the period. New events appear by themselves."))
             } @else {
                 ul data-pauses { @for event in events.iter().take(FEED_SIZE) { li { (entry(event)) } } }
                 @if events.len() > FEED_SIZE { p.hint { "The latest " (FEED_SIZE) " of " (events.len()) " events." } }

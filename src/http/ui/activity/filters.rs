@@ -89,7 +89,8 @@ impl Filters {
                         option value="" { "Any" }
                         @for outcome in OUTCOMES {
                             @let name = <&str>::from(outcome);
-                            option value=(name) selected[name == self.decision] { (Label::of_outcome(outcome, false).text) }
+                            @let label = Label::of_outcome(outcome, false);
+                            option value=(name) selected[name == self.decision] { (label.text) }
                         }
                     }
                 }

@@ -65,7 +65,9 @@ fn overview(activity: &Activity, filters: &Filters) -> Markup {
                 @if rules.is_empty() {
                     (empty_state("No rule has fired", "Rules that deny a call or ask for a human are ranked here."))
                 } @else {
-                    ol.rules data-pauses { @for rule in rules.iter().take(TOP_RULES) { (rule_row(rule, most, filters)) } }
+                    ol.rules data-pauses {
+                        @for rule in rules.iter().take(TOP_RULES) { (rule_row(rule, most, filters)) }
+                    }
                 }
             }
         }

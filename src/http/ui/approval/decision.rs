@@ -51,13 +51,14 @@ fn outcome(approval: &Approval, next: Option<&Approval>) -> Markup {
         ApprovalStatus::Expired if approval.decided_by.is_some() => "It expired before the agent used it.",
         _ => "The call was not allowed.",
     };
+    let (onward, onward_label) = match next {
+        Some(next) => (address(&next.id), "Next request"),
+        None => ("/ui".to_owned(), "Back to the inbox"),
+    };
     html! {
         div class={ "outcome " (Label::of_approval(approval).tone) } {
             // Far from where Approve was, so that clicking on cannot open and approve the next one.
-            @match next {
-                Some(next) => a.button href=(address(&next.id)) data-key="n" { "Next request" kbd aria-hidden="true" { "n" } },
-                None => a.button href="/ui" data-key="n" { "Back to the inbox" kbd aria-hidden="true" { "n" } },
-            }
+            a.button href=(onward) data-key="n" { (onward_label) kbd aria-hidden="true" { "n" } }
             p {
                 @if let (Some(name), Some(at)) = (&approval.decided_by, approval.decided_at) {
                     strong { (verb) " by " (visible(name)) } " · " (moment(at))

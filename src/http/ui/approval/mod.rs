@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::arguments::laid_out;
 use super::failure::Failure;
-use super::graph::{Subject, graph};
+use super::graph::{Subject, graph, size};
 use super::layout::{self, COUNT_ONLY, Page, Section, empty_state};
 use super::text::visible;
 use super::time::moment;
@@ -128,7 +128,10 @@ fn sections(approval: &Approval, payload: &Value, plan: Option<&PlanProgress>) -
         }
         section #origins .card { h2 { "Where the values came from" } (origins::list(approval)) }
         @if let Some(running) = plan {
-            section #plan .card { h2 { "The plan" } (graph(&running.plan, &running.progress, Some(&subject))) }
+            section #plan .card {
+                h2 { "The plan: " (size(&running.plan)) }
+                (graph(&running.plan, &running.progress, Some(&subject)))
+            }
         }
     }
 }

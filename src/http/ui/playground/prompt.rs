@@ -13,10 +13,10 @@ use super::{kept, playground, typed};
 use crate::gateway::{CompileRequest, Error, Gateway};
 use crate::http::problem::Problem;
 use crate::http::ui::arguments::laid_out;
-use crate::http::ui::graph::{graph, readable};
+use crate::http::ui::graph::{graph, readable, size};
 use crate::http::ui::labels::{Label, Tone};
 use crate::http::ui::layout::empty_state;
-use crate::http::ui::text::{counted, visible};
+use crate::http::ui::text::visible;
 use crate::http::ui::visitor::Admin;
 use crate::plan::{Node, Plan, PlanStatus};
 use crate::screen::Finding;
@@ -80,7 +80,7 @@ fn compile(gateway: &Gateway, trial: &Trial) -> Result<Markup, Problem> {
 }
 
 fn verdict(plan: &Plan) -> Markup {
-    let size = format!("{} in {}", counted(plan.nodes.len(), "call"), counted(plan.execution_stages.len(), "stage"));
+    let size = size(plan);
     let (tone, status, meaning) = match plan.status {
         PlanStatus::Compiled => (Tone::Good, "Compiled", format!("{size}.")),
         PlanStatus::NeedsInput => {
