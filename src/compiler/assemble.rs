@@ -58,7 +58,7 @@ fn order(calls: &[Call]) -> Vec<usize> {
 }
 
 /// The call's arguments, less any that break the schema, and the required ones that are then absent.
-pub fn valid_parameters(call: &Call, ids: &BTreeMap<usize, String>) -> Option<(Value, Vec<String>)> {
+fn valid_parameters(call: &Call, ids: &BTreeMap<usize, String>) -> Option<(Value, Vec<String>)> {
     let mut parameters = Value::Object(Map::new());
     for (index, parameter) in call.parameters() {
         let value = match call.argument(index).map(|argument| &argument.source) {

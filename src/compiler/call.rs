@@ -62,6 +62,14 @@ impl<'a> Call<'a> {
         })
     }
 
+    /// Whether it takes these words for a parameter with the name of `like`.
+    pub fn gives(&self, like: &Parameter, words: Extent) -> bool {
+        let given = self.arguments.iter().filter(|argument| argument.extent == Some(words));
+        given
+            .filter_map(|argument| self.entry.profile.parameters.get(argument.parameter))
+            .any(|own| own.name == like.name)
+    }
+
     /// The calls whose outputs it takes.
     pub fn sources(&self) -> impl Iterator<Item = usize> {
         self.arguments
@@ -86,8 +94,7 @@ pub fn arguments(prompt: &Prompt, entry: Entry, picks: &[Pick]) -> Vec<Argument>
         let parameter = entry.profile.parameters.get(first.parameter)?;
         let mut values: Vec<Value> =
             picks.iter().filter_map(|pick| render(prompt, parameter, &pick.candidate)).collect();
-        let is_whole_list =
-            first.span(prompt).is_some_and(|span| span.kind == Kind::Json) && values.first()?.is_array();
+        let is_whole_list = first.kind(prompt) == Some(Kind::Json) && values.first()?.is_array();
         if parameter.is_closed {
             values.dedup();
         }

@@ -51,6 +51,15 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
         features.value("weakest", literals().map(|argument| argument.score).fold(6.0, f32::min).max(-2.0) / 4.0);
         features.value("repeats", surprise(call.repeat_certainty));
         features.value("count", (call.arguments.len() as f32).sqrt());
+        let is_plain =
+            |words: Extent| prompt.spans_in(words).any(|(_, span)| span.extent == words && span.kind >= Kind::Title);
+        features.case(
+            "plain words",
+            capped(literals().filter_map(|argument| argument.extent).filter(|&words| is_plain(words)).count(), 2),
+        );
+        let open =
+            call.parameters().filter(|&(index, parameter)| !parameter.is_required && call.argument(index).is_none());
+        features.value("left out", (open.count() as f32).sqrt());
         features.flag("several calls", is_repeated);
         features.flag("lacks", call.lacking().next().is_some());
         features

@@ -45,6 +45,7 @@ use prompt::Prompt;
 
 /// A longer prompt gets no nodes. Reading only its start could miss a later "don't".
 const MAX_PROMPT_BYTES: usize = 16 * 1024;
+const MAX_CLAUSES: usize = 256;
 
 /// `[compiler]`.
 #[derive(Debug, Clone, Deserialize)]
@@ -95,6 +96,9 @@ fn nodes(
         return Ok(Default::default());
     }
     let prompt = Prompt::read(text, now, &|word| toolbox.is_verb(word));
+    if prompt.clauses.len() > MAX_CLAUSES {
+        return Ok(Default::default());
+    }
     let too_many = CompileError::TooManyNodes { field: "prompt", limit: max_nodes };
     let (requests, calls) = synthesis::synthesize(&prompt, toolbox, model, max_nodes).ok_or(too_many)?;
     let features = confidence::features(&prompt, &requests, &calls);

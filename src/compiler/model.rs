@@ -123,7 +123,7 @@ impl Model {
         &MODEL
     }
 
-    /// After the magic, for each model: a `u32` count, then that many pairs of `u16` slot and `i16` weight, little-endian.
+    /// After the magic, for each model: a `u32` count, then pairs of `u16` slot and `i16` weight, little-endian.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = MAGIC.to_vec();
         for weights in [&self.argument, &self.choice, &self.repeat, &self.link, &self.confidence] {

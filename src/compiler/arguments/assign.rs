@@ -7,7 +7,9 @@ use crate::compiler::toolbox::Profile;
 const BEAM_WIDTH: usize = 8;
 const OPTIONS_PER_PARAMETER: usize = 6;
 /// A call needs its required arguments, so a doubtful value for one is worth this much more than its log odds.
-const REQUIRED_BONUS: f32 = 1.5;
+const REQUIRED_BONUS: f32 = 2.5;
+/// Words that fit an optional parameter were more likely written for it than by chance.
+const OPTIONAL_BONUS: f32 = 0.3;
 /// For two parameters of one type whose values are written in the schema's order.
 const ORDER_BONUS: f32 = 0.3;
 
@@ -20,7 +22,7 @@ pub struct Pick {
 
 /// A beam search over the parameters. The picks are in the parameters' order.
 pub fn assign(profile: &Profile, pool: &[Candidate]) -> Vec<Pick> {
-    let mut sorted = pool.to_vec();
+    let mut sorted: Vec<Candidate> = pool.iter().copied().filter(|option| option.score > -REQUIRED_BONUS).collect();
     sorted.sort_by(|one, other| one.parameter.cmp(&other.parameter).then(other.score.total_cmp(&one.score)));
     let groups = || sorted.chunk_by(|one, other| one.parameter == other.parameter);
     let parameter = |candidate: &Candidate| profile.parameters.get(candidate.parameter);
@@ -29,7 +31,7 @@ pub fn assign(profile: &Profile, pool: &[Candidate]) -> Vec<Pick> {
     let mut beam: Vec<(f32, Vec<&Candidate>)> = vec![(0.0, Vec::new())];
     for options in groups() {
         let is_required = options.first().and_then(parameter).is_some_and(|parameter| parameter.is_required);
-        let bonus = if is_required { REQUIRED_BONUS } else { 0.0 };
+        let bonus = if is_required { REQUIRED_BONUS } else { OPTIONAL_BONUS };
         let mut steps: Vec<(f32, &[&Candidate], Option<&Candidate>)> = Vec::new();
         for (total, chosen) in &beam {
             steps.push((*total, chosen, None));

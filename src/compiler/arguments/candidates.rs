@@ -1,9 +1,11 @@
 //! Every value that a clause offers to each parameter of a tool, with the features that it is scored by.
 
 use super::cues::{Context, Cues};
-use super::mentions::{is_negated, mentions, switch};
+use super::mentions::{mentions, switch};
+use super::order;
 use super::render::fits;
-use crate::compiler::model::{Features, Key, capped};
+use crate::compiler::lexicon::Topic;
+use crate::compiler::model::{Features, Key};
 use crate::compiler::prompt::{Extent, Kind, Notation, Prompt, Span, surroundings};
 use crate::compiler::toolbox::{Parameter, Profile, Type};
 
@@ -35,6 +37,14 @@ impl Candidate {
             Reading::Span(index) | Reading::Fraction(index) => prompt.spans.get(index),
             Reading::Choice(_) | Reading::Flag(_) => None,
         }
+    }
+
+    pub fn kind(&self, prompt: &Prompt) -> Option<Kind> {
+        self.span(prompt).map(|span| span.kind)
+    }
+
+    pub fn is_listed_with(&self, prompt: &Prompt, other: &Self) -> bool {
+        prompt.are_listed(self.extent.min(other.extent), self.extent.max(other.extent))
     }
 
     /// One word may both switch a flag and be part of a value, but not be part of two values.
@@ -83,50 +93,51 @@ struct Block<'a, Visit> {
     visit: Visit,
 }
 
-/// Where something stands among those of its sort.
-#[derive(Clone, Copy)]
-struct Rank {
-    index: usize,
-    count: usize,
-}
-
 impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
     fn spans(&mut self) {
         let (prompt, parameters) = (self.prompt, &self.profile.parameters);
         let spans = prompt.spans_in(self.extent);
-        let span_ranks = ranks(spans.clone().map(|(_, span)| span.is_salient().then(|| span_sort(span))));
-        let parameter_ranks = ranks(
-            parameters
-                .iter()
-                .map(|parameter| (!parameter.is_flag && !parameter.is_closed).then(|| parameter_sort(parameter))),
-        );
+        let span_ranks = order::span_ranks(spans.clone().map(|(_, span)| span));
+        let parameter_ranks = order::parameter_ranks(parameters);
         let mut takers = Vec::new();
         for ((span_index, span), span_rank) in spans.zip(span_ranks) {
             takers.clear();
             takers.extend(parameters.iter().enumerate().filter(|(_, parameter)| fits(parameter, span)));
-            if takers.is_empty() || span.number().is_none() && is_negated(prompt, span.extent.start) {
+            // "No more than 5" still gives a 5.
+            let is_unwanted = || {
+                if span.number().is_some() {
+                    prompt.tokens.before(span.list.start, 1).reads("not")
+                } else {
+                    prompt.is_negated(span.list.start)
+                }
+            };
+            if takers.is_empty() || is_unwanted() {
                 continue;
             }
-            self.cues.around(span.extent, &mut self.contexts);
+            self.cues.around(span.list, &mut self.contexts);
+            // In "ten big events" the number counts what the tool returns.
+            let counted = (span.extent.end..).take(3).take_while(|&at| prompt.tokens.at(at).is_content_word());
+            let counts =
+                counted.map(|at| self.cues.own(at).name.max(self.cues.own(at).description)).fold(0.0, f32::max);
             for &(index, parameter) in &takers {
                 let sort = Key::of("span").with(span.number().is_some()).with(parameter.is_numeric());
                 self.begin(index, parameter, span.extent, takers.iter().map(|(index, _)| *index));
-                if let (Some(span_rank), Some(&Some(rank))) = (span_rank, parameter_ranks.get(index))
-                    && span_sort(span) == parameter_sort(parameter)
-                {
-                    describe_order(span_rank, rank, &mut self.features);
+                if let (Some(span_rank), Some(&Some(rank))) = (span_rank, parameter_ranks.get(index)) {
+                    order::describe(span_rank, rank, &mut self.features);
                 }
                 self.describe_likeness(parameter, span);
-                self.features.specialize(0, sort);
+                self.features
+                    .specialize(0, sort.with(span.is_salient() || span.is_region).with(span.kind == Kind::Free));
                 self.features.cross(sort, &span.traits);
                 self.features.cross(sort, &span.edges);
                 self.features.cross(
                     Key::of("need").with(parameter.is_required).with(parameter.is_list),
-                    span.traits.first_chunk::<1>().map_or(&[], |kind| kind),
+                    &[Key::of("kind").with(span.kind as u32)],
                 );
                 for &topic in &parameter.traits {
                     self.features.add(topic, 1.0);
                     self.features.cross(topic, &span.traits);
+                    self.features.add(topic.with(Key::of("counts")), counts);
                 }
                 self.offer_span(index, parameter, span_index, span);
             }
@@ -161,7 +172,7 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
     fn choices(&mut self, index: usize, parameter: &Parameter) {
         let sort = Key::of("choice").with(parameter.is_closed);
         for mention in mentions(self.prompt, parameter, self.extent) {
-            if is_negated(self.prompt, mention.extent.start) && !parameter.is_negative {
+            if self.prompt.is_negated(mention.extent.start) && !parameter.is_negative {
                 continue;
             }
             self.cues.around(mention.extent, &mut self.contexts);
@@ -182,15 +193,18 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         for at in self.extent.indices() {
             let Some(value) = switch(self.prompt, &self.cues, parameter, index, at) else { continue };
             let (extent, found, own) = (Extent::new(at, at + 1), self.cues.at(at, index), self.cues.own(at));
+            let is_head =
+                parameter.name.last().is_some_and(|last| last.likeness(self.prompt.tokens.at(at).word.term) > 0.0);
+            // An option that may cost or destroy something is switched only by its own name.
+            if self.profile.makes_changes() && !is_head {
+                continue;
+            }
             self.cues.around(extent, &mut self.contexts);
             let features = &mut self.features;
             features.clear();
             features.case("flag", u32::from(parameter.is_required) * 2 + u32::from(value));
             features.value("flag name", found.name);
-            features.flag(
-                "flag head",
-                parameter.name.last().is_some_and(|last| last.likeness(self.prompt.tokens.at(at).word.term) > 0.0),
-            );
+            features.flag("flag head", is_head);
             features.value("flag description", found.description);
             features.value("flag is tool's name", own.name);
             features.value("flag is tool's description", own.description);
@@ -200,7 +214,7 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         }
     }
 
-    /// Starts the features with those that spans and choices share. `rivals` are the parameters that could take the value.
+    /// Starts the features with those that spans and choices share. `rivals` could take the value too.
     fn begin(&mut self, index: usize, parameter: &Parameter, extent: Extent, rivals: impl Iterator<Item = usize>) {
         let features = &mut self.features;
         features.clear();
@@ -244,6 +258,8 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         let beside = self.prompt.tokens.at(span.extent.end).word.topics
             | self.prompt.tokens.before(span.extent.start, 1).word.topics;
         features.flag("shares a topic", beside.meets(parameter.topics));
+        let is_place = span.is_region || span.known.is_some_and(|known| known.region.is_some());
+        features.flag("known place", is_place && parameter.topics.has(Topic::Place));
         let look = |text: &str| {
             (
                 text.starts_with(char::is_uppercase),
@@ -262,48 +278,4 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
     fn offer(&mut self, parameter: usize, extent: Extent, reading: Reading) {
         (self.visit)(Candidate { parameter, clause: self.clause, extent, reading, score: 0.0 }, &self.features);
     }
-}
-
-/// Values tend to be written in the order of their parameters, within each of these sorts.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Sort {
-    Number,
-    Moment,
-    List,
-    Text,
-}
-
-fn span_sort(span: &Span) -> Sort {
-    match span.kind {
-        Kind::Number => Sort::Number,
-        Kind::Json => Sort::List,
-        _ if span.moment().is_some() => Sort::Moment,
-        _ => Sort::Text,
-    }
-}
-
-fn parameter_sort(parameter: &Parameter) -> Sort {
-    match parameter {
-        _ if parameter.is_list => Sort::List,
-        _ if parameter.is_numeric() => Sort::Number,
-        _ if parameter.is_temporal() => Sort::Moment,
-        _ => Sort::Text,
-    }
-}
-
-fn ranks(sorts: impl Iterator<Item = Option<Sort>>) -> Vec<Option<Rank>> {
-    let mut counts = [0; 4];
-    let mut next = |sort: Sort| counts.get_mut(sort as usize).map(|count| (sort, std::mem::replace(count, *count + 1)));
-    let indices: Vec<Option<(Sort, usize)>> = sorts.map(|sort| next(sort?)).collect();
-    indices
-        .into_iter()
-        .map(|found| found.and_then(|(sort, index)| Some(Rank { index, count: *counts.get(sort as usize)? })))
-        .collect()
-}
-
-fn describe_order(span: Rank, parameter: Rank, features: &mut Features) {
-    let agreement =
-        u32::from(span.index % parameter.count == parameter.index) + u32::from(span.index == parameter.index);
-    let is_even = span.count.is_multiple_of(parameter.count);
-    features.add(Key::of("order").with(agreement).with(is_even).with(capped(parameter.count, 2)), 1.0);
 }

@@ -103,8 +103,10 @@ impl<'a> Cues<'a> {
         let (mut words, mut small_words, mut is_beyond) = (0, 0, false);
         for at in indices.take(REACH) {
             let token = self.prompt.tokens.at(at);
-            is_beyond |= token.is_any(&[",", "and", ";", "or"]) || token.form == Form::Numeral;
-            let place = match (token.is_content_word(), words) {
+            let is_suffix =
+                token.form == Form::Numeral && token.glued && self.prompt.tokens.before(at, 1).form == Form::Word;
+            is_beyond |= token.is_any(&[",", "and", ";", "or"]) || token.form == Form::Numeral && !is_suffix;
+            let place = match (token.is_content_word() || is_suffix, words) {
                 (false, 0)
                     if !is_beyond
                         && small_words < 2
@@ -118,8 +120,12 @@ impl<'a> Cues<'a> {
                 (true, _) => Some(Place::Near),
             };
             // In `max_depth` the two words are as near as one.
-            let is_joined = if side == 0 { token.glued } else { self.prompt.tokens.at(at + 1).reads("_") };
-            words += usize::from(token.is_content_word() && !is_joined);
+            let is_joined = if side == 0 {
+                token.glued && !self.prompt.tokens.before(at, 1).is_quote()
+            } else {
+                self.prompt.tokens.at(at + 1).reads("_")
+            };
+            words += usize::from(token.is_content_word() && !is_joined && !token.is(Class::Vague));
             small_words += usize::from(token.form == Form::Word);
             let Some(place) = place else { continue };
             let worth = WORTH.get(side).and_then(|worth| worth.get(place as usize)).copied().unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Deals the values of one request out to calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Pick;
 use crate::compiler::prompt::{Kind, Prompt};
@@ -19,6 +19,7 @@ type Stretch = BTreeMap<usize, Vec<Items>>;
 pub fn fan_out(prompt: &Prompt, profile: &Profile, mut picks: Vec<Pick>, max_calls: usize) -> Option<Vec<Vec<Pick>>> {
     picks.sort_by_key(|pick| pick.candidate.extent);
     deal_to_twins(profile, &mut picks);
+    drop_several_items(profile, &mut picks);
     let mut stretches = stretches(prompt, profile, &picks);
     share_values(profile, &mut stretches);
     let says_respectively = prompt.tokens.iter().any(|token| token.reads("respectively"));
@@ -52,13 +53,28 @@ fn deal_to_twins(profile: &Profile, picks: &mut [Pick]) {
     }
 }
 
+/// A list of objects is filled with one item at most. Several would become several calls, so they are left missing.
+fn drop_several_items(profile: &Profile, picks: &mut Vec<Pick>) {
+    let is_in_item = |pick: &Pick| {
+        profile
+            .parameters
+            .get(pick.candidate.parameter)
+            .is_some_and(|parameter| parameter.path.contains(&Segment::Item))
+    };
+    let mut seen = BTreeSet::new();
+    if !picks.iter().filter(|pick| is_in_item(pick)).all(|pick| seen.insert(pick.candidate.parameter)) {
+        picks.retain(|pick| !is_in_item(pick));
+    }
+}
+
 fn stretches(prompt: &Prompt, profile: &Profile, picks: &[Pick]) -> Vec<Stretch> {
     let mut stretches = Vec::new();
     let mut current = Stretch::new();
     let mut previous: Option<&Pick> = None;
+    let is_one_call = only_lists_repeat(profile, picks);
     for pick in picks {
         let candidate = &pick.candidate;
-        let is_item = |pick: &Pick| pick.candidate.span(prompt).is_none_or(|span| span.kind != Kind::Json);
+        let is_item = |pick: &Pick| pick.candidate.kind(prompt) != Some(Kind::Json);
         let is_list =
             profile.parameters.get(candidate.parameter).is_some_and(|parameter| parameter.is_list) && is_item(pick);
         let neighbour = previous.filter(|previous| previous.candidate.parameter == candidate.parameter);
@@ -69,9 +85,7 @@ fn stretches(prompt: &Prompt, profile: &Profile, picks: &[Pick]) -> Vec<Stretch>
             |items: &Items| items.last().is_some_and(|last| last.candidate.clause == candidate.clause && is_item(last));
         match values {
             Some(values)
-                if is_list
-                    && values.last().is_some_and(is_same_clause)
-                    && (neighbour.is_some() || only_lists_repeat(profile, picks)) =>
+                if is_list && values.last().is_some_and(is_same_clause) && (neighbour.is_some() || is_one_call) =>
             {
                 values.last_mut().into_iter().for_each(|items| items.push(*pick));
             }
@@ -88,7 +102,7 @@ fn stretches(prompt: &Prompt, profile: &Profile, picks: &[Pick]) -> Vec<Stretch>
                 stretches.push(std::mem::replace(&mut current, moved));
                 current.insert(candidate.parameter, vec![vec![*pick]]);
             }
-            None => drop(current.insert(candidate.parameter, vec![vec![*pick]])),
+            None => current.entry(candidate.parameter).or_default().push(vec![*pick]),
         }
         previous = Some(pick);
     }
@@ -98,11 +112,7 @@ fn stretches(prompt: &Prompt, profile: &Profile, picks: &[Pick]) -> Vec<Stretch>
 
 /// Whether every parameter that is no list has one value, as in "2 pears and 3 figs from the market".
 fn only_lists_repeat(profile: &Profile, picks: &[Pick]) -> bool {
-    let mut scalars = profile
-        .parameters
-        .iter()
-        .enumerate()
-        .filter(|(_, parameter)| !parameter.is_list && !parameter.path.contains(&Segment::Item));
+    let mut scalars = profile.parameters.iter().enumerate().filter(|(_, parameter)| !parameter.is_list);
     scalars.all(|(index, _)| picks.iter().filter(|pick| pick.candidate.parameter == index).nth(1).is_none())
 }
 

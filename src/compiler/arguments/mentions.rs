@@ -6,8 +6,8 @@ use crate::compiler::model::{Features, Key, capped};
 use crate::compiler::prompt::{Extent, Form, Prompt, Token, whole_number};
 use crate::compiler::toolbox::{Choice, Parameter};
 
-/// How far before a word its negation may stand.
-const NEGATION_REACH: usize = 4;
+/// How far after a flag's word its `true` or `off` may stand.
+const SWITCH_REACH: usize = 6;
 /// What a word is worth that only begins like a value's, as `postgresql` does like `postgres`.
 const PREFIX_MATCH: f32 = 0.6;
 const MIN_PREFIX: usize = 4;
@@ -24,7 +24,11 @@ pub struct Mention {
 /// The mentions in a clause, without those that a better one of the same words explains.
 pub fn mentions(prompt: &Prompt, parameter: &Parameter, clause: Extent) -> Vec<Mention> {
     let mut found = Vec::new();
-    for (index, choice) in parameter.choices.iter().enumerate() {
+    // A default such as `all` or `any` is in too many sentences to mean anything, and changes nothing.
+    let is_idle = |choice: &Choice| {
+        Some(&choice.value) == parameter.default.as_ref() && choice.words.iter().all(Word::is_function)
+    };
+    for (index, choice) in parameter.choices.iter().enumerate().filter(|(_, choice)| !is_idle(choice)) {
         let mut at = clause.start;
         while at < clause.end {
             let mention = mention_at(prompt, index, choice, Extent::new(at, clause.end));
@@ -49,6 +53,12 @@ pub fn mentions(prompt: &Prompt, parameter: &Parameter, clause: Extent) -> Vec<M
             .then(other.coverage.total_cmp(&one.coverage))
             .then(other.is_verbatim.cmp(&one.is_verbatim))
     });
+    let is_exact = |mention: &Mention| {
+        parameter.choices.get(mention.choice).is_some_and(|choice| choice.value == prompt.tokens.text(mention.extent))
+    };
+    for same_words in found.chunk_by_mut(|one, other| one.extent == other.extent) {
+        same_words.sort_by_key(|mention| !is_exact(mention));
+    }
     found.dedup_by(|later, earlier| earlier.extent.covers(later.extent) && earlier.coverage >= later.coverage);
     found
 }
@@ -112,6 +122,12 @@ impl Mention {
         features.flag("verb", tokens.iter().all(|token| token.word.is_verb()));
         features.flag("quoted", tokens.iter().all(|token| token.literal));
         features.flag("default", choice.is_some_and(|choice| Some(&choice.value) == parameter.default.as_ref()));
+        let first = choice.and_then(|choice| choice.words.first());
+        features.flag(
+            "lacks first word",
+            !first.is_some_and(|first| tokens.iter().any(|token| token.word.term.likeness(first.term) > 0.0)),
+        );
+        features.flag("article", tokens.iter().all(|token| token.is(Class::Article) && !token.literal));
         features.case("length", capped(tokens.len(), 3));
         let is_name = |token: &Token| token.is_capitalized() && token.is_content_word();
         let (before, after) = (prompt.tokens.before(self.extent.start, 1), prompt.tokens.at(self.extent.end));
@@ -124,13 +140,6 @@ impl Mention {
     }
 }
 
-/// Whether the words just before `at` turn it into its opposite.
-pub fn is_negated(prompt: &Prompt, at: usize) -> bool {
-    let before = (1..=NEGATION_REACH).map(|back| prompt.tokens.before(at, back));
-    let before = before.take_while(|token| !token.is_any(&[",", ".", "but", "and", "with", ";", "?"]));
-    before.filter(|token| token.is(Class::Negator) || token.is(Class::Exclusion)).count() % 2 == 1
-}
-
 /// The value that the token at `at` gives a flag, if it is a word of the flag's name or description.
 pub fn switch(prompt: &Prompt, cues: &Cues, parameter: &Parameter, index: usize, at: usize) -> Option<bool> {
     let (token, found) = (prompt.tokens.at(at), cues.at(at, index));
@@ -141,9 +150,9 @@ pub fn switch(prompt: &Prompt, cues: &Cues, parameter: &Parameter, index: usize,
     {
         return None;
     }
-    let after = (at + 1..).take(NEGATION_REACH + 2).map(|next| prompt.tokens.at(next));
+    let after = (at + 1..).take(SWITCH_REACH).map(|next| prompt.tokens.at(next));
     let mut after = after.take_while(|token| !token.is_any(&[",", ".", "and", "but", "with"]));
-    let is_negated = is_negated(prompt, at);
+    let is_negated = prompt.is_negated(at);
     Some(match after.find(|token| token.is_any(&["true", "false", "off", "disabled", "avoided", "excluded"])) {
         Some(stated) if stated.is_any(&["true", "false"]) => stated.reads("true"),
         Some(_) => parameter.is_negative,

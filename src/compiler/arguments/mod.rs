@@ -2,9 +2,11 @@
 
 mod assign;
 mod candidates;
+mod comparison;
 mod cues;
 mod fan_out;
 mod mentions;
+mod order;
 mod render;
 mod repeats;
 mod sheet;

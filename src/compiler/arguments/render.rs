@@ -14,8 +14,9 @@ const MAX_EXACT: f64 = 9_007_199_254_740_991.0;
 
 /// Whether a span is of a type that the parameter can take.
 pub fn fits(parameter: &Parameter, span: &Span) -> bool {
+    let names_something = parameter.topics.has(Topic::Place) || parameter.topics.has(Topic::Person);
     match (&span.meaning, parameter.kind) {
-        _ if parameter.is_flag => false,
+        _ if parameter.is_flag || span.kind == Kind::Free && !takes_free_text(parameter) => false,
         (Meaning::Json(value), kind) => {
             kind == Type::Any || if value.is_array() { parameter.is_list } else { kind == Type::Object }
         }
@@ -31,6 +32,7 @@ pub fn fits(parameter: &Parameter, span: &Span) -> bool {
         (_, Type::Text | Type::Any) if !parameter.spelling.formats.is_empty() => {
             format_for(span, &parameter.spelling).is_some()
         }
+        (Meaning::Moment(_), _) if !parameter.is_temporal() && names_something => false,
         (Meaning::Number(number), Type::Text) => {
             matches!(number.notation, Notation::Digits | Notation::Money | Notation::Percent)
         }
@@ -59,6 +61,20 @@ pub fn render(prompt: &Prompt, parameter: &Parameter, candidate: &Candidate) -> 
         },
         _ => Some(respelt(text, span, parameter).unwrap_or_else(|| text.to_owned()).into()),
     }
+}
+
+fn takes_free_text(parameter: &Parameter) -> bool {
+    let is_about = |topics: &[Topic]| topics.iter().any(|&topic| parameter.topics.has(topic));
+    is_about(&[Topic::Text, Topic::Query, Topic::Name, Topic::Work])
+        || !is_about(&[
+            Topic::Place,
+            Topic::Person,
+            Topic::Kind,
+            Topic::Unit,
+            Topic::Date,
+            Topic::Currency,
+            Topic::Identifier,
+        ])
 }
 
 fn flag(parameter: &Parameter, on: bool) -> Value {
@@ -91,11 +107,16 @@ fn number(value: f64, digits: &str) -> Option<Value> {
     }
 }
 
-/// The format that has just the parts which the span states. A time alone may fill a timestamp, since it has a date too.
+/// The format that has just the parts which the span states. A time alone may fill a timestamp: it has a date.
 fn format_for<'a>(span: &Span, spelling: &'a Spelling) -> Option<&'a str> {
     let parts =
         |format: &str| (format.contains("%m") || format.contains("%b"), format.contains("%d"), format.contains("%M"));
-    let having = |wanted| spelling.formats.iter().map(String::as_str).find(|format| parts(format) == wanted);
+    let having = |wanted| {
+        let formats = spelling.formats.iter().map(String::as_str).filter(|format| parts(format) == wanted);
+        formats.min_by_key(|format| {
+            format.contains("%S") != span.moment().and_then(|moment| moment.time).is_some_and(|time| time.second() != 0)
+        })
+    };
     match span.kind {
         Kind::Date => having((true, true, false)).or_else(|| having((true, false, false))),
         Kind::Month => having((true, false, false)),
@@ -119,6 +140,7 @@ fn respelt(text: &str, span: &Span, parameter: &Parameter) -> Option<String> {
         let state = Known::find(region).filter(|region| region.kind == NameKind::State || region.name == "New York")?;
         return Some(format!("{city}, {}", state.code));
     };
+    let name = if text.starts_with(&known.name) { text } else { &known.name };
     match (known.kind, &known.region) {
         (NameKind::Currency, _) if topics.has(Topic::Currency) => Some(known.code.clone()),
         (NameKind::Company, _) if spelling.wants_code && topics.has(Topic::Ticker) => Some(known.code.clone()),
@@ -127,8 +149,8 @@ fn respelt(text: &str, span: &Span, parameter: &Parameter) -> Option<String> {
         {
             Some(known.code.clone())
         }
-        (_, Some((NameKind::State, _))) if spelling.wants_region => Some(format!("{}, {}", known.name, known.code)),
-        (_, Some((_, country))) if spelling.wants_region => Some(format!("{}, {country}", known.name)),
+        (_, Some((NameKind::State, _))) if spelling.wants_region => Some(format!("{name}, {}", known.code)),
+        (_, Some((_, country))) if spelling.wants_region => Some(format!("{name}, {country}")),
         _ => None,
     }
 }

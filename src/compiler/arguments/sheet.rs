@@ -9,8 +9,10 @@ use crate::compiler::toolbox::Entry;
 
 /// A candidate below these log odds never wins.
 const MIN_SCORE: f32 = -6.0;
-/// How many pairs of a token and a parameter or allowed value one prompt may cost.
+/// What one prompt may cost, in comparisons of a token with an allowed value.
 const MAX_WORK: usize = 2_000_000;
+/// What a token costs for each parameter, in the same unit.
+const PARAMETER_WORK: usize = 16;
 
 pub struct Sheet<'a> {
     pub prompt: &'a Prompt<'a>,
@@ -27,7 +29,8 @@ impl<'a> Sheet<'a> {
     /// The values that a clause offers to a tool's parameters.
     pub fn candidates(&mut self, entry: Entry, clause: usize) -> &[Candidate] {
         self.blocks.entry((entry.index, clause)).or_insert_with(|| {
-            let width: usize = entry.profile.parameters.iter().map(|parameter| 16 + parameter.choices.len()).sum();
+            let width: usize =
+                entry.profile.parameters.iter().map(|parameter| PARAMETER_WORK + parameter.choices.len()).sum();
             self.work += width * self.prompt.words(clause).len();
             let mut found = Vec::new();
             if self.work <= MAX_WORK {
@@ -38,6 +41,17 @@ impl<'a> Sheet<'a> {
             }
             found
         })
+    }
+
+    /// Counts the work of comparing this many candidates with each other. `false` if that is too much.
+    pub fn affords(&mut self, candidates: usize) -> bool {
+        self.spend(candidates * candidates / PARAMETER_WORK)
+    }
+
+    /// Counts work. `false` if the prompt has now cost too much.
+    pub fn spend(&mut self, work: usize) -> bool {
+        self.work += work;
+        !self.is_exhausted()
     }
 
     /// Whether some candidates were never looked at, so that no plan can be trusted.

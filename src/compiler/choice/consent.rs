@@ -1,8 +1,15 @@
 //! Rules that no score overrides: what a clause must say before it can ask for a tool.
 
 use crate::compiler::lexicon::{Class, Classes, Word};
-use crate::compiler::prompt::{Kind, Prompt, Token};
+use crate::compiler::prompt::{Prompt, Token};
 use crate::compiler::toolbox::Profile;
+
+/// How many words of a refusal are compared with an earlier request.
+const MAX_OBJECT_WORDS: usize = 12;
+/// Verbs that may stand for any change but a deletion, as in "make a payment" and "run the migration".
+const DOING: Classes = Classes::of(&[Class::Writing, Class::Acting]);
+/// "I need a taxi" asks for a booking with no verb for it.
+const WISHES: &[&str] = &["want", "need", "like", "get", "give", "tell"];
 
 /// Whether this clause can be a request for the tool at all.
 pub fn may_ask_for(prompt: &Prompt, clause: usize, profile: &Profile) -> bool {
@@ -10,21 +17,33 @@ pub fn may_ask_for(prompt: &Prompt, clause: usize, profile: &Profile) -> bool {
     if is_taken_back(prompt, clause, profile) {
         return false;
     }
-    if !profile.makes_changes() {
-        return true;
-    }
     let verb = found.verb.map(|verb| prompt.tokens.at(verb));
+    let words = || found.extent.indices().map(|at| (at, prompt.tokens.at(at))).filter(|(_, token)| !token.literal);
+    if !profile.makes_changes() {
+        // A deletion that is refused here must not fall to the next best tool.
+        let deletes = |token: &Token| {
+            token.word.effects().has(Class::Deleting) && token.word.term.best_likeness(&profile.description) == 0.0
+        };
+        return verb.is_some_and(|verb| verb.is(Class::Reading)) || !words().any(|(_, token)| deletes(token));
+    }
     // In "show the deleted files" and "read my email" the change is only a noun or an adjective.
     let only_asks = verb.is_some_and(|verb| {
-        verb.is(Class::Reading) && !verb.is_any(&["get", "give", "tell", "let"]) && !does(&verb.word, profile)
+        verb.is(Class::Reading) && !verb.is_any(&["get", "give", "tell"]) && !does(&verb.word, profile)
     });
-    let mut words = prompt.words(clause).iter().filter(|token| !token.literal);
-    let names_deletion = |token: &Token| {
-        token.is(Class::Deleting)
-            || token.folded.ends_with("ing") && token.word.effects().has(Class::Deleting)
-            || profile.verb.is_some_and(|verb| verb.id == token.word.id)
-    };
-    !found.is_hypothetical && !only_asks && (!profile.changes.has(Class::Deleting) || words.any(names_deletion))
+    let is_denied = words().any(|(at, token)| does(&token.word, profile) && prompt.is_negated(at));
+    let is_asked = words().any(|(_, token)| match profile.changes.has(Class::Deleting) {
+        true => {
+            (token.is(Class::Deleting) || token.folded.ends_with("ing") || Some(token.word) == profile.verb)
+                && does(&token.word, profile)
+        }
+        false => {
+            does(&token.word, profile)
+                || token.word.classes.meets(DOING)
+                || token.is_any(WISHES)
+                || token.reads("send") && profile.changes.has(Class::Paying)
+        }
+    });
+    is_asked && !is_denied && !only_asks && !found.is_hypothetical()
 }
 
 /// Whether the clause asks for something else than the tool does, so that its values are not the tool's to repeat.
@@ -32,7 +51,7 @@ pub fn is_foreign(prompt: &Prompt, clause: usize, profile: &Profile) -> bool {
     let Some(found) = prompt.clauses.get(clause) else { return true };
     let verb = found.verb.map(|verb| prompt.tokens.at(verb)).filter(|verb| !does(&verb.word, profile));
     match verb {
-        _ if profile.makes_changes() && found.is_hypothetical => true,
+        _ if profile.makes_changes() && found.is_hypothetical() => true,
         Some(verb) if profile.changes.has(Class::Deleting) => !verb.is_any(&["repeat"]),
         Some(verb) if profile.makes_changes() => verb.is(Class::Reading) || verb.is(Class::Deleting),
         Some(verb) => verb.is(Class::Deleting) || verb.is(Class::Sending) || verb.is_any(&["save", "write", "store"]),
@@ -46,27 +65,20 @@ pub fn does(word: &Word, profile: &Profile) -> bool {
         || word.effects().shared(Classes::CHANGING).meets(profile.changes)
 }
 
-/// "Delete it. Actually, don't." A refusal that names its own object leaves other requests standing.
+/// "Delete it. Actually, don't." A refusal that names something else leaves the request standing.
 fn is_taken_back(prompt: &Prompt, clause: usize, profile: &Profile) -> bool {
-    prompt.refusals.iter().filter(|&&later| later > clause).filter_map(|&later| prompt.clauses.get(later)).any(
-        |refusal| {
-            let words = prompt.tokens.within(refusal.extent);
-            let is_bare = words.iter().all(|token| !token.is_content_word() || token.is_any(&["mind", "wait"]))
-                && !prompt.spans_in(refusal.extent).any(|(_, span)| span.is_salient());
-            let is_same_verb = refusal.verb.is_some_and(|verb| does(&prompt.tokens.at(verb).word, profile));
-            let own = prompt.clauses.get(clause).map(|own| prompt.tokens.within(own.extent)).unwrap_or_default();
-            let is_repeated = |token: &Token| own.iter().any(|other| other.word.term == token.word.term);
-            let mut objects =
-                prompt.spans_in(refusal.extent).filter(|(_, span)| span.kind != Kind::Free && span.inside.is_none());
-            is_bare
-                || is_same_verb
-                    && objects.all(|(_, span)| {
-                        prompt
-                            .tokens
-                            .within(span.extent)
-                            .iter()
-                            .all(|token| is_repeated(token) || token.word.is_function())
-                    })
-        },
-    )
+    let later = prompt.refusals.iter().filter(|&&refusal| refusal > clause);
+    later.filter_map(|&refusal| prompt.clauses.get(refusal)).any(|refusal| {
+        let words = prompt.tokens.within(refusal.extent);
+        let is_object =
+            |token: &&Token| token.is_alphanumeric() && !token.word.is_function() && !token.is_any(&["mind", "wait"]);
+        let mut objects = words.iter().filter(is_object);
+        let is_repeated = |token: &Token| prompt.words(clause).iter().any(|own| own.word.term == token.word.term);
+        match refusal.verb {
+            Some(verb) => {
+                does(&prompt.tokens.at(verb).word, profile) && objects.skip(1).take(MAX_OBJECT_WORDS).all(is_repeated)
+            }
+            None => objects.next().is_none() && words.iter().any(|token| token.is_any(&["do", "don't", "never"])),
+        }
+    })
 }

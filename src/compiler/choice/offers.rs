@@ -3,11 +3,13 @@
 use super::consent::{does, may_ask_for};
 use super::relevance::{Relevance, carries_meaning};
 use crate::compiler::arguments::{Candidate, Sheet, assign};
-use crate::compiler::lexicon::{Class, Classes, Term};
+use crate::compiler::lexicon::{Class, Classes, Term, Word};
 use crate::compiler::model::{Features, Key, capped};
 use crate::compiler::prompt::{Clause, Extent, Prompt};
 use crate::compiler::toolbox::{Entry, Field, Toolbox};
 
+/// Of the tools that share most words with a clause, this many are checked, and the first few that pass are offered.
+const TOOLS_CHECKED: usize = 12;
 const TOOLS_PER_CLAUSE: usize = 4;
 /// A tool with less than this part of the clause's best score is not considered.
 const MIN_SHARE: f32 = 0.4;
@@ -38,10 +40,11 @@ pub fn offers<'a>(toolbox: &'a Toolbox, relevance: &Relevance, sheet: &mut Sheet
     for ((index, clause), ranking) in prompt.clauses.iter().enumerate().zip(&rankings) {
         let allowed = ranking
             .iter()
+            .take(TOOLS_CHECKED)
             .filter_map(|&(tool, score)| Some((toolbox.entry(tool)?, score)))
             .filter(|(entry, _)| may_ask_for(prompt, index, entry.profile));
         let shortlist: Vec<(Entry, f32)> = allowed.take(TOOLS_PER_CLAUSE).collect();
-        let best = shortlist.first().map_or(0.0, |&(_, score)| score);
+        let best = shortlist.iter().map(|&(_, score)| score).fold(0.0, f32::max);
         for (rank, &(entry, score)) in shortlist.iter().enumerate().filter(|(_, (_, score))| *score >= MIN_SHARE * best)
         {
             let own_best = best_scores.get(&entry.index).copied().unwrap_or(score);
@@ -66,7 +69,7 @@ pub fn offers<'a>(toolbox: &'a Toolbox, relevance: &Relevance, sheet: &mut Sheet
             features.flag("only tool", toolbox.catalogue().tools().len() == 1);
             offer.describe_words(prompt, clause, relevance);
             offer.describe_verb(prompt, clause);
-            offer.describe_arguments(sheet, clause);
+            offer.describe_arguments(sheet, clause, relevance);
             offers.push(offer);
         }
     }
@@ -127,6 +130,11 @@ impl Offer<'_> {
         });
         features.add(Key::of("asked").with(asked).with(profile.access as u32), 1.0);
         features.case("asked", asked);
+        let is_defined = |verb: Word| {
+            does(&verb, profile)
+                || verb.term.best_likeness(&profile.description).max(verb.term.best_likeness(&profile.nouns)) > 0.0
+        };
+        features.add(Key::of("another verb").with(asked), f32::from(verb.is_some_and(|verb| !is_defined(verb))));
         features.value("same verb", verb.zip(profile.verb).map_or(0.0, |(verb, own)| verb.term.likeness(own.term)));
         features.value(
             "verb in definition",
@@ -140,12 +148,24 @@ impl Offer<'_> {
                 prompt.words(self.clause).iter().any(|token| !token.literal && does(&token.word, profile)),
             );
         }
+        // "I'd like to travel. Find me a train" gives the reason first and the request after.
+        let is_about_self = |clause: &Clause| {
+            prompt
+                .tokens
+                .within(clause.extent)
+                .iter()
+                .take(3)
+                .any(|token| token.is_any(&["i", "i'm", "i'd", "we", "my"]))
+        };
+        let mut later = prompt.clauses.iter().skip(self.clause + 1).take(NEIGHBOURS + 1);
+        let leads_up = later.any(|later| later.verb.is_some() && !is_about_self(later) && !later.is_marked);
+        features.add(Key::of("about self").with(is_about_self(clause)).with(leads_up), 1.0);
         features.flag("marked", clause.is_marked);
         features.flag("opens sentence", clause.opens_sentence);
         features.flag("points back", prompt.has(self.clause, Class::Anaphor));
     }
 
-    fn describe_arguments(&mut self, sheet: &mut Sheet, clause: &Clause) {
+    fn describe_arguments(&mut self, sheet: &mut Sheet, clause: &Clause, relevance: &Relevance) {
         let (prompt, profile) = (sheet.prompt, self.entry.profile);
         let mut pool: Vec<Candidate> = Vec::new();
         for near in self.clause.saturating_sub(NEIGHBOURS)..prompt.clauses.len().min(self.clause + NEIGHBOURS + 1) {
@@ -188,7 +208,7 @@ impl Offer<'_> {
         };
         let unused = prompt.spans_in(clause.extent).filter(|(_, span)| span.is_salient() && !is_value(span.extent));
         features.case("unused values", capped(unused.count(), 2));
-        let known = |term: Term| profile.terms().any(|(own, _)| own.concept == term.concept);
+        let known = |term: Term| relevance.hits(self.clause, self.entry.index).iter().any(|hit| hit.term == term);
         let words =
             clause.extent.indices().filter(|&at| carries_meaning(prompt.tokens.at(at)) && Some(at) != clause.verb);
         let (count, unexplained) = words.fold((0, 0), |(count, unexplained), at| {

@@ -1,7 +1,7 @@
 //! How many words each clause shares with each tool.
 
-use crate::compiler::lexicon::Term;
-use crate::compiler::prompt::{Form, Prompt, Token};
+use crate::compiler::lexicon::{Class, NameKind, Term, Word};
+use crate::compiler::prompt::{Form, Kind, Notation, Prompt, Span, Token};
 use crate::compiler::toolbox::{Field, Toolbox};
 
 /// What a shared word is worth, by [`Field`].
@@ -10,6 +10,8 @@ const FIELD_WORTH: [f32; 5] = [1.0, 0.55, 0.5, 0.4, 0.15];
 const READING_VERB_WORTH: f32 = 0.4;
 /// A quotation is mostly data, though it may name a tool or an allowed value.
 const LITERAL_WORTH: f32 = 0.25;
+
+const CONTEXT_WORTH: f32 = 0.15;
 
 /// One word of a clause in one tool's definition.
 #[derive(Debug, Clone, Copy)]
@@ -38,15 +40,17 @@ impl Relevance {
         let hits = prompt.clauses.iter().map(|clause| {
             let words =
                 clause.extent.indices().filter(|&at| !clause.is_negated && carries_meaning(prompt.tokens.at(at)));
-            let mut words: Vec<(Term, bool, &Token)> =
-                words.map(|at| (prompt.tokens.at(at).word.term, is_data(prompt, at), prompt.tokens.at(at))).collect();
-            words.sort_by_key(|&(term, is_data, _)| (term, is_data));
-            words.dedup_by_key(|(term, ..)| term.stem);
+            let mut words: Vec<(Word, bool)> =
+                words.map(|at| (prompt.tokens.at(at).word, is_data(prompt, at))).collect();
+            let spans = prompt.spans_in(clause.extent).filter(|_| !clause.is_negated);
+            words.extend(spans.filter_map(|(_, span)| category(span)).map(|name| (Word::new(name), false)));
+            words.sort_by_key(|&(word, is_data)| (word.term, is_data));
+            words.dedup_by_key(|(word, _)| word.term.stem);
             let mut hits = Vec::new();
-            for (term, is_data, token) in words {
+            for (word, is_data) in words {
                 let first = hits.len();
-                hits.extend(word_hits(toolbox, token, is_data));
-                if seen.insert(term.stem) {
+                hits.extend(word_hits(toolbox, word, is_data));
+                if seen.insert(word.term.stem) {
                     hits.iter()
                         .skip(first)
                         .for_each(|hit| totals.get_mut(hit.tool).into_iter().for_each(|total| *total += hit.worth));
@@ -82,7 +86,9 @@ impl Relevance {
             self.hits.get(clause).into_iter().flat_map(|hits| hits.chunk_by(|one, other| one.tool == other.tool));
         let mut ranking: Vec<(usize, f32)> =
             by_tool.filter_map(|hits| Some((hits.first()?.tool, hits.iter().map(|hit| hit.worth).sum()))).collect();
-        ranking.sort_by(|one, other| other.1.total_cmp(&one.1));
+        // The rest of the prompt tells which of many tools "reserve it" means.
+        let merit = |&(tool, score): &(usize, f32)| score + CONTEXT_WORTH * self.total(tool);
+        ranking.sort_by(|one, other| merit(other).total_cmp(&merit(one)));
         ranking
     }
 }
@@ -91,17 +97,29 @@ pub fn carries_meaning(token: &Token) -> bool {
     token.form == Form::Word && !token.word.is_function() && (token.text.len() > 1 || !token.text.is_ascii())
 }
 
+/// The word that a value implies: whoever says `notes.md` speaks of a file.
+fn category(span: &Span) -> Option<&'static str> {
+    match (span.kind, span.known.map(|known| known.kind)) {
+        (Kind::Path, _) => Some("file"),
+        (Kind::Number, _) if span.number().is_some_and(|number| number.notation == Notation::Money) => Some("money"),
+        (Kind::Url, _) => Some("url"),
+        (Kind::Email, _) => Some("email"),
+        (_, Some(NameKind::Currency)) if span.inside.is_none() && span.kind == Kind::Name => Some("currency"),
+        _ => None,
+    }
+}
+
 /// Literal, and no part of an identifier such as `'get_time'`.
 fn is_data(prompt: &Prompt, at: usize) -> bool {
     prompt.tokens.at(at).literal && !prompt.tokens.at(at + 1).reads("_") && !prompt.tokens.before(at, 1).reads("_")
 }
 
-fn word_hits(toolbox: &Toolbox, token: &Token, is_data: bool) -> impl Iterator<Item = Hit> {
-    let term = token.word.term;
+fn word_hits(toolbox: &Toolbox, word: Word, is_data: bool) -> impl Iterator<Item = Hit> {
+    let term = word.term;
     let by_tool = || toolbox.postings(term).chunk_by(|one, other| one.tool == other.tool);
     let field_worth = |field: Field| FIELD_WORTH.get(field as usize).copied().unwrap_or_default();
     let spread: f32 = by_tool().filter_map(|postings| Some(field_worth(postings.first()?.field))).sum();
-    let is_reading_verb = token.is(crate::compiler::lexicon::Class::Reading);
+    let is_reading_verb = word.is(Class::Reading);
     let rarity = spread.max(1.0).powf(-0.35) * if is_reading_verb { READING_VERB_WORTH } else { 1.0 };
     by_tool().filter_map(move |postings| {
         let hits = postings.iter().map(|posting| {

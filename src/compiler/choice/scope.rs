@@ -1,6 +1,6 @@
 //! Shares the clauses out among the chosen tools, since a request's values often stand in the sentences around it.
 
-use super::consent::{is_foreign, may_ask_for};
+use super::consent::is_foreign;
 use super::{Offer, Relevance};
 use crate::compiler::prompt::{Clause, Prompt};
 use crate::compiler::toolbox::Entry;
@@ -73,10 +73,10 @@ fn owners(prompt: &Prompt, relevance: &Relevance, requests: &[Request]) -> Vec<u
             totals.iter().enumerate().map(|(own, &total)| if total >= switched { own } else { leader }).collect(),
         );
         for (total, request) in totals.iter_mut().zip(requests) {
-            let fit = if may_ask_for(prompt, index, request.entry.profile) {
-                relevance.score(index, request.entry.index)
-            } else {
+            let fit = if is_foreign(prompt, index, request.entry.profile) {
                 0.0
+            } else {
+                relevance.score(index, request.entry.index)
             };
             *total = total.max(switched) + if request.anchor == index { ANCHOR } else { fit };
         }

@@ -1,6 +1,7 @@
 //! Data flow: arguments that come from other calls' outputs.
 
 mod links;
+mod pair;
 mod providers;
 
 pub use links::link;
@@ -8,6 +9,9 @@ pub use providers::{add_providers, supplies};
 
 use super::lexicon::Term;
 use super::toolbox::{Output, Parameter, Profile, Type};
+
+/// From this match on, a field is taken to be the very thing that a parameter names.
+const SAME_NAME: f32 = 0.8;
 
 /// How surely an output field is what a parameter takes, by their names alone: from 0 to 1.
 fn name_match(parameter: &Parameter, source: &Profile, output: &Output) -> f32 {
@@ -24,11 +28,14 @@ fn name_match(parameter: &Parameter, source: &Profile, output: &Output) -> f32 {
         .iter()
         .all(|term| term.best_likeness(&output.name) > 0.0 || term.best_likeness(&source.nouns) > 0.0);
     let described = found_in(&output.name, &parameter.description);
-    match () {
-        () if wanted == 1.0 && offered == 1.0 => 1.0,
-        () if offered == 1.0 && (with_tool || output.name.len() > 1) => 0.9,
-        () if described == 1.0 && output.name.len() > 1 && wanted > 0.0 => 0.8,
-        () => 0.3 * (wanted + offered),
+    if wanted == 1.0 && offered == 1.0 {
+        1.0
+    } else if offered == 1.0 && (with_tool || output.name.len() > 1)
+        || described == 1.0 && output.name.len() > 1 && wanted > 0.0
+    {
+        SAME_NAME
+    } else {
+        0.3 * (wanted + offered)
     }
 }
 

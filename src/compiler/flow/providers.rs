@@ -1,21 +1,26 @@
 //! Steps that the prompt implies: when a required argument is something that only another tool returns, that tool is
 //! called first. Only a tool that reads is ever added.
 
-use super::name_match;
+use super::{SAME_NAME, name_match};
 use crate::compiler::arguments::{Candidate, Sheet, assign};
 use crate::compiler::call::{self, Argument, Call, Source};
 use crate::compiler::choice::{Relevance, Request};
 use crate::compiler::filling::pool;
 use crate::compiler::lexicon::{Term, Topic};
-use crate::compiler::prompt::{Form, Kind};
+use crate::compiler::prompt::Kind;
 use crate::compiler::toolbox::{Entry, Output, Parameter, Profile, Toolbox};
 
 /// How long a chain of added steps may be.
 const MAX_DEPTH: usize = 3;
-const MIN_NAME_MATCH: f32 = 0.8;
 /// How many tools are tried for one argument.
 const MAX_TRIED: usize = 3;
+/// How many of the calls before it a call may take an argument from.
+const REACH: usize = 16;
+/// What looking at one tool costs, in the sheet's unit of work.
+const PROVIDER_WORK: usize = 64;
 const IMPLIED_CERTAINTY: f32 = 0.7;
+/// The spans that can be an identifier as they stand.
+const CODES: [Kind; 5] = [Kind::Quoted, Kind::Code, Kind::Number, Kind::Url, Kind::Email];
 
 /// Appends the added calls, so that the indices of the others hold. It stops soon after `max_calls`.
 pub fn add_providers<'a>(
@@ -36,7 +41,9 @@ pub fn add_providers<'a>(
         if let Some(request) = requests.get(call.request) {
             search.complete(&mut call, request, index);
         }
-        search.calls.get_mut(index).into_iter().for_each(|slot| *slot = call.clone());
+        if let Some(slot) = search.calls.get_mut(index) {
+            *slot = call;
+        }
     }
 }
 
@@ -62,14 +69,14 @@ impl<'a> Search<'_, '_, 'a> {
     /// `position` is that of the asked call; it can only take from the asked calls before it.
     fn complete(&mut self, call: &mut Call<'a>, request: &Request<'a>, position: usize) {
         self.chain.push(call.entry.index);
-        for (index, parameter) in call.parameters() {
-            if !self.is_wanting(call, index, parameter) {
+        let profile = call.entry.profile;
+        for (index, parameter) in call.parameters().filter(|(_, parameter)| is_needed(parameter, profile)) {
+            let is_wanting = self.is_wanting(call, index, parameter);
+            if !is_wanting && !profile.makes_changes() {
                 continue;
             }
-            let earlier = self.earlier_provider(call, parameter, position);
-            if let Some((source, output)) =
-                earlier.or_else(|| self.new_provider(call, index, parameter, request, position))
-            {
+            let earlier = self.earlier_provider(call, parameter, position).filter(|_| is_wanting);
+            if let Some((source, output)) = earlier.or_else(|| self.new_provider(call, index, request, position)) {
                 let source = Source::Output { call: source, pointer: output.pointer.clone() };
                 call.set(Argument { parameter: index, source, extent: None, score: 0.0, certainty: IMPLIED_CERTAINTY });
             }
@@ -77,41 +84,25 @@ impl<'a> Search<'_, '_, 'a> {
         self.chain.pop();
     }
 
-    /// The argument is absent, or it should be an identifier and is only a name.
+    /// The argument is absent or doubtful, or it should be an identifier and is only a name.
     fn is_wanting(&self, call: &Call, index: usize, parameter: &Parameter) -> bool {
+        let Some(given) = call.argument(index) else { return true };
+        let (Source::Literal(_), Some(words)) = (&given.source, given.extent) else { return false };
         let prompt = self.sheet.prompt;
-        is_needed(parameter, call.entry.profile)
-            && match call.argument(index) {
-                None => true,
-                Some(Argument { source: Source::Literal(_), extent: Some(extent), score, .. }) => {
-                    let is_code = prompt.spans_in(*extent).any(|(_, span)| {
-                        span.extent == *extent
-                            && matches!(span.kind, Kind::Quoted | Kind::Code | Kind::Number | Kind::Url | Kind::Email)
-                    });
-                    let is_acronym = prompt
-                        .tokens
-                        .within(*extent)
-                        .iter()
-                        .all(|token| token.form != Form::Word || !token.text.contains(char::is_lowercase));
-                    *score < 0.0 || parameter.is_identifier && !is_code && !is_acronym
-                }
-                Some(_) => false,
-            }
+        let is_code = prompt.spans_in(words).any(|(_, span)| span.extent == words && CODES.contains(&span.kind));
+        let is_acronym = !prompt.tokens.text(words).contains(char::is_lowercase);
+        given.score < 0.0 || parameter.is_identifier && !is_code && !is_acronym
     }
 
     /// A call that is in the plan already: one that this call takes from, or one that an earlier clause asks for.
     fn earlier_provider(&self, call: &Call, parameter: &Parameter, position: usize) -> Option<(usize, &'a Output)> {
         let own = call.sources().filter(|_| !is_one_end(parameter) || !parameter.is_identifier);
-        let asked = (0..position).rev().filter(|_| !is_one_end(parameter));
+        let asked = (0..position).rev().take(REACH).filter(|_| !is_one_end(parameter));
         own.chain(asked).find_map(|index| {
-            let source = self.calls.get(index)?;
-            let is_related =
-                kinship(parameter, call.entry.profile, source.entry.profile) > 0.0 || parameter.is_identifier;
-            Some((
-                index,
-                field_for(parameter, source.entry.profile)
-                    .filter(|_| is_related && source.entry.index != call.entry.index)?,
-            ))
+            let source = self.calls.get(index)?.entry;
+            let is_related = parameter.is_identifier || kinship(parameter, call.entry.profile, source.profile) > 0.0;
+            let output = field_for(parameter, source.profile)?;
+            (is_related && source.index != call.entry.index).then_some((index, output))
         })
     }
 
@@ -119,44 +110,56 @@ impl<'a> Search<'_, '_, 'a> {
         &mut self,
         call: &Call<'a>,
         index: usize,
-        parameter: &Parameter,
         request: &Request<'a>,
         position: usize,
     ) -> Option<(usize, &'a Output)> {
-        let unused =
-            self.providers.iter().filter(|entry| self.chain.len() <= MAX_DEPTH && !self.chain.contains(&entry.index));
-        let mut options: Vec<(f32, Entry, &Output)> = unused
-            .filter_map(|&entry| {
-                let output = field_for(parameter, entry.profile)?;
-                let kinship = kinship(parameter, call.entry.profile, entry.profile);
-                let is_specific = parameter.is_identifier && parameter.name.len() > 1;
-                let merit = name_match(parameter, entry.profile, output)
-                    + 2.0 * kinship
-                    + 0.2 * self.relevance.total(entry.index);
-                (kinship > 0.0 || is_specific).then_some((merit, entry, output))
+        let parameter = call.entry.profile.parameters.get(index)?;
+        let given = call.argument(index);
+        // In "book a Thai restaurant", `Thai` is better read as what to search for than as a name.
+        let reads_better = |own: &Argument| {
+            given.is_some_and(|given| {
+                matches!(given.source, Source::Literal(_)) && own.extent == given.extent && own.score > given.score
             })
-            .collect();
-        options.sort_by(|one, other| other.0.total_cmp(&one.0));
-        options.into_iter().take(MAX_TRIED).find_map(|(_, entry, output)| {
+        };
+        self.ranked(call, parameter).into_iter().take(MAX_TRIED).find_map(|(_, entry, output)| {
             let mut provider = self.provider_call(entry, call, index, request);
-            let before = self.calls.len();
-            self.complete(&mut provider, request, position);
-            if provider.arguments.is_empty() && provider.lacking().next().is_some() {
-                self.calls.truncate(before);
+            let is_of_use = self.is_wanting(call, index, parameter) || provider.arguments.iter().any(reads_better);
+            if !is_of_use {
                 return None;
             }
-            let same = self
-                .calls
-                .iter()
-                .enumerate()
-                .position(|(at, other)| (other.is_implied || at < position) && other.is_same(&provider));
-            Some((
-                same.unwrap_or_else(|| {
-                    self.calls.push(provider);
-                    self.calls.len() - 1
-                }),
-                output,
-            ))
+            self.complete(&mut provider, request, position);
+            let has_nothing = provider.arguments.is_empty() && provider.lacking().next().is_some();
+            (!has_nothing).then(|| (self.add(provider, position), output))
+        })
+    }
+
+    /// The tools that return what the parameter takes, each with its merit and its field, the best first.
+    fn ranked(&mut self, call: &Call, parameter: &Parameter) -> Vec<(f32, Entry<'a>, &'a Output)> {
+        let work = self.providers.iter().map(|entry| PROVIDER_WORK + entry.profile.outputs.len()).sum();
+        if self.chain.len() > MAX_DEPTH || !self.sheet.spend(work) {
+            return Vec::new();
+        }
+        let is_specific = parameter.is_identifier && parameter.name.len() > 1;
+        let rate = |&entry: &Entry<'a>| {
+            let output = field_for(parameter, entry.profile)?;
+            let kinship = kinship(parameter, call.entry.profile, entry.profile);
+            let merit =
+                name_match(parameter, entry.profile, output) + 2.0 * kinship + 0.2 * self.relevance.total(entry.index);
+            (kinship > 0.0 || is_specific).then_some((merit, entry, output))
+        };
+        let unused = self.providers.iter().filter(|entry| !self.chain.contains(&entry.index));
+        let mut ranked: Vec<_> = unused.filter_map(rate).collect();
+        ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
+        ranked
+    }
+
+    /// The index of `provider`, which is added unless the same call comes early enough already.
+    fn add(&mut self, provider: Call<'a>, position: usize) -> usize {
+        let is_same = |(at, other): (usize, &Call)| (other.is_implied || at < position) && other.is_same(&provider);
+        let found = self.calls.iter().enumerate().position(is_same);
+        found.unwrap_or_else(|| {
+            self.calls.push(provider);
+            self.calls.len() - 1
         })
     }
 
@@ -170,13 +173,14 @@ impl<'a> Search<'_, '_, 'a> {
     ) -> Call<'a> {
         let prompt = self.sheet.prompt;
         let given = consumer.argument(wanted).and_then(|given| given.extent);
-        let topics =
-            consumer.entry.profile.parameters.get(wanted).map(|parameter| parameter.topics).unwrap_or_default();
-        let mut pool = pool(self.sheet, &Request { entry, ..request.clone() });
+        let parameter = consumer.entry.profile.parameters.get(wanted);
+        let topics = parameter.map(|parameter| parameter.topics).unwrap_or_default();
+        let mut pool = pool(self.sheet, &Request { entry, ..request.clone() }, &[]);
         for Candidate { extent, score, .. } in &mut pool {
             let lead = prompt.tokens.before(extent.start, 1).word.topics;
             let is_same_end = [Topic::Start, Topic::End].into_iter().any(|end| topics.has(end) && lead.has(end));
-            *score += 4.0 * f32::from(is_same_end) + f32::from(given == Some(*extent));
+            *score += 4.0 * f32::from(is_same_end)
+                + f32::from(given == Some(*extent) && parameter.is_some_and(|parameter| parameter.is_identifier));
         }
         let arguments = call::arguments(prompt, entry, &assign(entry.profile, &pool));
         Call { entry, arguments, is_implied: true, repeat_certainty: 1.0, ..*consumer }
@@ -205,7 +209,7 @@ fn field_for<'a>(parameter: &Parameter, provider: &'a Profile) -> Option<&'a Out
         .parameters
         .iter()
         .any(|own| is_needed(own, provider) && (own.name == output.name || own.name == parameter.name));
-    (fit >= MIN_NAME_MATCH && !is_echo).then_some(output)
+    (fit >= SAME_NAME && !is_echo).then_some(output)
 }
 
 /// How much of the provider's name is in the consumer's name or in the parameter's words: from 0 to 1.

@@ -19,6 +19,8 @@ use super::model::Key;
 
 /// Stems are cut to this many letters, so that `director` meets `directed`.
 const STEM_LETTERS: usize = 6;
+/// Cut short, these would be taken for common words with other meanings.
+const UNCUT_STEMS: [&str; 3] = ["directori", "transform", "internat"];
 /// A longer run of letters is no word of any language that we stem.
 const MAX_WORD_BYTES: usize = 32;
 /// What a synonym is worth beside the word itself.
@@ -168,7 +170,7 @@ fn stem(folded: &str) -> Key {
         return Key::of(folded);
     }
     let stem = Stemmer::create(Algorithm::English).stem(folded);
-    Key::of(stem.get(..STEM_LETTERS).unwrap_or(&stem))
+    Key::of(stem.get(..STEM_LETTERS).filter(|_| !UNCUT_STEMS.contains(&&*stem)).unwrap_or(&stem))
 }
 
 #[expect(clippy::expect_used, reason = "the files are embedded, and the tests load each of them")]

@@ -35,7 +35,11 @@ pub struct Known {
 impl Known {
     /// What `text` names. Case, accents and full stops do not count, except that an abbreviation is in capitals.
     pub fn find(text: &str) -> Option<&'static Self> {
-        (text.len() <= MAX_NAME_BYTES).then(|| NAMES.get(&spelling(text)))?
+        let name = [" Inc", " LLC", " Corporation", " Corp"]
+            .iter()
+            .find_map(|form| text.trim_end_matches('.').strip_suffix(form))
+            .unwrap_or(text);
+        (name.len() <= MAX_NAME_BYTES).then(|| NAMES.get(&spelling(name)))?
     }
 }
 

@@ -24,6 +24,7 @@ pub enum Class {
     Repetition,
     Introducer,
     Past,
+    Vague,
     Reading,
     Deleting,
     Sending,

@@ -16,8 +16,10 @@ pub struct Clause {
     pub is_marked: bool,
     pub is_question: bool,
     pub is_negated: bool,
-    /// It asks how or whether to do something, or makes that depend on a condition.
-    pub is_hypothetical: bool,
+    /// Its sentence has an `if` or an `unless`.
+    pub is_conditional: bool,
+    /// It asks how or whether to do something.
+    pub asks_how: bool,
     /// A clause runs after those with a lower step.
     pub step: i32,
 }
@@ -38,7 +40,18 @@ pub fn clauses(tokens: &Tokens, is_verb: &dyn Fn(&Word) -> bool) -> Vec<Clause> 
             (start, has_content) = (at, false);
         }
     }
+    for sentence in clauses.chunk_by_mut(|_, next| !next.opens_sentence) {
+        let is_conditional = sentence.iter().any(|clause| clause.is_conditional);
+        sentence.iter_mut().for_each(|clause| clause.is_conditional = is_conditional);
+    }
     clauses
+}
+
+impl Clause {
+    /// Whether the user may not want done what the clause speaks of. A plan has no way to say "only if".
+    pub fn is_hypothetical(&self) -> bool {
+        self.is_conditional || self.asks_how
+    }
 }
 
 struct Splitter<'a> {
@@ -131,17 +144,26 @@ impl Splitter<'_> {
         let negates = |at: usize| {
             tokens.at(at).is(Class::Negator) && !(tokens.at(at).reads("no") && tokens.at(at + 1).reads(","))
         };
+        // "It should not exceed 300" states a limit.
+        let is_limit = !has_verb && tokens.within(extent).iter().any(|token| token.is_any(&["than", "exceed"]));
         let is_refusal = lead.indices().any(negates)
+            && !is_limit
             && !head.is_any(&["forget", "hesitate", "mind", "know", "remember"])
             || leads_with(&["except", "rather"])
             || leads_with(&["instead"]) && leads_with(&["of"])
             || head.is_any(&["excluding", "refrain", "skip"])
             || head.is_any(&["avoid", "stop"]) && self.is_gerund(lead.end + 1);
         // "Don't delete it or rename it" forbids both; "don't delete it, just rename it" does not.
-        let carries_on = !leads_with(&["but", "just", "only", "instead", "then", "please", "i", "so"])
-            && leads_with(&["or", "nor", "and"]);
+        let turns = leads_with(&["but", "just", "only", "instead", "then", "please", "i", "so"]);
+        let carries_on = !turns && leads_with(&["or", "nor", "and"]);
         let continues_refusal = same_sentence.is_some_and(|earlier| {
-            earlier.is_negated && (carries_on || earlier.verb.is_some_and(|verb| verb + 1 == earlier.extent.end))
+            let is_unfinished = match earlier.verb {
+                Some(verb) => verb + 1 == earlier.extent.end,
+                None => {
+                    tokens.within(earlier.extent).iter().take(3).any(|token| token.is_any(&["do", "don't", "never"]))
+                }
+            };
+            earlier.is_negated && (carries_on || is_unfinished && !turns)
         });
 
         let is_condition = leads_with(&["if", "unless"]) && !leads_with(&["possible", "could", "can", "wondering"]);
@@ -154,7 +176,8 @@ impl Splitter<'_> {
             is_marked: has_class(Class::Sequence) || has_class(Class::Addition) || leads_with(&["after", "next"]),
             is_question: has_class(Class::Question) || tokens.before(extent.end, 1).reads("?"),
             is_negated: is_refusal || continues_refusal,
-            is_hypothetical: is_condition || asks_how,
+            is_conditional: is_condition,
+            asks_how,
             step: previous.map_or(0, |previous| self.step(lead, previous, opens_sentence, last_step)),
         }
     }

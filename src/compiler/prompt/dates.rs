@@ -46,8 +46,14 @@ pub struct Moment {
 }
 
 pub fn moments(tokens: &Tokens, now: &ZonedDateTime) -> Vec<Span> {
-    let stated_year =
-        |at: usize| year(tokens.at(at)).filter(|_| (1..=4).any(|back| month(tokens.before(at, back)).is_some()));
+    let is_month_near = |at: usize| {
+        (at.saturating_sub(4)..at + 4)
+            .any(|near| month(tokens.at(near)).is_some() && !tokens.at(near).text.starts_with("may"))
+    };
+    let stated_year = |at: usize| {
+        year(tokens.at(at))
+            .filter(|_| is_month_near(at) || tokens.at(at + 1).reads("-") && tokens.at(at + 3).reads("-"))
+    };
     let calendar = Calendar {
         tokens,
         today: now.date(),
@@ -61,30 +67,25 @@ pub fn moments(tokens: &Tokens, now: &ZonedDateTime) -> Vec<Span> {
         at = found.as_ref().map_or(at + 1, |span| span.extent.end);
         spans.extend(found);
     }
-    date_the_times(&mut spans);
+    date_the_times(tokens, &mut spans);
     let joined: Vec<Span> = spans.array_windows().filter_map(|[first, second]| join(tokens, first, second)).collect();
     spans.extend(joined);
     spans
 }
 
-fn date_the_times(spans: &mut [Span]) {
-    let dated =
-        |span: &Span| span.moment().filter(|_| span.kind == Kind::Date).map(|moment| (span.extent, moment.date));
-    let mut latest = spans.iter().find_map(dated);
-    for at in 0..spans.len() {
-        let next = spans.get(at + 1).and_then(dated);
-        let Some(span) = spans.get_mut(at) else { break };
-        latest = dated(span).or(latest);
-        let gap = |other: Extent| {
-            other.start.max(span.extent.start) - other.end.min(span.extent.end).min(other.start.max(span.extent.start))
-        };
-        let nearest = latest
-            .into_iter()
-            .chain(next.filter(|&(extent, _)| gap(extent) <= 2))
-            .min_by_key(|&(extent, _)| gap(extent));
-        if let (Kind::Time, Meaning::Moment(moment), Some((_, date))) = (span.kind, &mut span.meaning, nearest) {
-            moment.date = date;
+/// A time belongs to the date that directly follows it, or else to the last one before it.
+fn date_the_times(tokens: &Tokens, spans: &mut [Span]) {
+    let date = |span: &Span| span.moment().filter(|_| span.kind == Kind::Date).map(|moment| moment.date);
+    let mut latest = spans.iter().find_map(date);
+    let mut rest = spans;
+    while let [span, later @ ..] = rest {
+        latest = date(span).or(latest);
+        let is_joined = |next: &&Span| join(tokens, span, next).is_some() && !tokens.at(span.extent.end).reads(",");
+        let own = later.first().filter(is_joined).and_then(date).or(latest);
+        if let (Kind::Time, Meaning::Moment(moment), Some(own)) = (span.kind, &mut span.meaning, own) {
+            moment.date = own;
         }
+        rest = later;
     }
 }
 
@@ -181,6 +182,10 @@ impl Calendar<'_> {
         let year_at = skip(end, &[",", "of", "-", "in"]);
         match year(tokens.at(year_at)) {
             Some(year) => Some((year_at + 1, Date::new(year, month, day).ok()?, true)),
+            None if tokens.at(year_at).is_any(&["this", "next", "last"]) && tokens.at(year_at + 1).reads("year") => {
+                let shift = i16::from(tokens.at(year_at).reads("next")) - i16::from(tokens.at(year_at).reads("last"));
+                Some((year_at + 2, Date::new(self.today.year() + shift, month, day).ok()?, true))
+            }
             None => Some((end, self.with_likely_year(month, day)?, false)),
         }
     }
@@ -292,7 +297,7 @@ fn month(token: &Token) -> Option<i8> {
 }
 
 fn year(token: &Token) -> Option<i16> {
-    (token.text.len() == 4).then(|| token.text.parse().ok())?
+    token.text.parse().ok().filter(|year| (1000..2200).contains(year))
 }
 
 #[cfg(test)]

@@ -144,7 +144,11 @@ pub fn formulas(tokens: &Tokens) -> Vec<Span> {
         let parts = tokens.within(Extent::new(start, end));
         let count = |mark| parts.iter().filter(|token| token.reads(mark)).count();
         let is_algebra = parts.iter().any(is_variable) || parts.iter().any(|token| token.is_any(&["+", "*", "^"]));
-        if parts.len() > 2 && is_algebra && parts.iter().any(is_operator) && count("(") == count(")") {
+        if parts.len() > 2
+            && is_algebra
+            && (parts.iter().any(is_operator) || is_variable(first) && first.text.len() > 1)
+            && count("(") == count(")")
+        {
             spans.push(Span::text(Kind::Formula, Extent::new(start, end)));
         }
         start = end;

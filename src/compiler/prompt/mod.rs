@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 
 pub use clauses::Clause;
 pub use dates::Moment;
-pub use numbers::{Notation, Number, Unit, ordinal, tidy, whole_number};
+pub use numbers::{Notation, Number, Unit, tidy, whole_number};
 pub use span::{Kind, Meaning, Span};
 pub use tokens::{Extent, Form, Token, Tokens};
 pub use traits::surroundings;
@@ -55,6 +55,10 @@ impl<'a> Prompt<'a> {
         for span in spans.iter_mut().filter(|span| matches!(span.meaning, Meaning::Text) && span.kind != Kind::Free) {
             span.known = Known::find(tokens.text(span.extent));
         }
+        traits::nest(&tokens, &mut spans);
+        // Quoted text is a value as a whole.
+        spans.retain(|span| span.inside != Some(Kind::Quoted) || !matches!(span.meaning, Meaning::Text));
+        join_lists(&tokens, &mut spans);
         traits::describe(&tokens, &mut spans);
         let refusals =
             clauses.iter().enumerate().filter(|(_, clause)| clause.is_negated).map(|(index, _)| index).collect();
@@ -78,19 +82,57 @@ impl<'a> Prompt<'a> {
         self.words(clause).iter().any(|token| !token.literal && token.is(class))
     }
 
+    /// Whether the words just before `at` turn it into its opposite.
+    pub fn is_negated(&self, at: usize) -> bool {
+        const REACH: usize = 4;
+        let before = (1..=REACH).map(|back| self.tokens.before(at, back));
+        let before =
+            before.take_while(|token| !token.is_any(&[",", ".", "but", "and", "with", ";", "?", "forget", "than"]));
+        before.filter(|token| !token.literal && (token.is(Class::Negator) || token.is(Class::Exclusion))).count() % 2
+            == 1
+    }
+
+    /// Whether only a joint and a few words part the two, as the counts and the names in `2 pears and 3 ripe figs`,
+    /// or they are the ends of a range.
+    pub fn are_chained(&self, first: Extent, second: Extent) -> bool {
+        let gap = self.tokens.within(Extent::new(first.end, second.start));
+        let is_grammar =
+            |token: &Token| token.word.is_function() && !token.is(Class::Article) && !token.is_any(&["and", "of"]);
+        let is_range = matches!(gap, [only] if only.is_any(&["to", "-"]));
+        is_range || gap.len() <= 5 && gap.iter().any(|token| token.is_any(&[",", "and"])) && !gap.iter().any(is_grammar)
+    }
+
     /// Whether `second` is the item after `first` in a list, such as `3 kg, 4 kg and 5 kg`.
     pub fn are_listed(&self, first: Extent, second: Extent) -> bool {
-        const MAX_GAP: usize = 7;
-        let gap = self.tokens.within(Extent::new(first.end, second.start));
-        let is_joint = |token: &Token| token.is_any(&[",", "and", "or", "&"]);
-        let Some(joint) = gap.iter().take(MAX_GAP).position(is_joint).filter(|_| gap.len() <= MAX_GAP) else {
-            return false;
-        };
-        let (unit, rest) = gap.split_at(joint);
-        let is_repeated = |(token, at): (&Token, usize)| token.folded == self.tokens.at(at).folded;
-        let has_shared_unit = unit.iter().zip(second.end..).all(is_repeated)
-            || unit.iter().all(|token| token.is_quote() || token.reads("."));
-        has_shared_unit && rest.iter().all(|token| is_joint(token) || token.is_quote() || token.is(Class::Article))
+        are_listed(&self.tokens, first, second)
+    }
+}
+
+fn are_listed(tokens: &Tokens, first: Extent, second: Extent) -> bool {
+    const MAX_GAP: usize = 7;
+    let gap = tokens.within(Extent::new(first.end, second.start));
+    let is_joint = |token: &Token| token.is_any(&[",", "and", "or", "&"]);
+    let Some(joint) = gap.iter().take(MAX_GAP).position(is_joint).filter(|_| gap.len() <= MAX_GAP) else {
+        return false;
+    };
+    let (unit, rest) = gap.split_at(joint);
+    let is_repeated = |(token, at): (&Token, usize)| token.folded == tokens.at(at).folded;
+    let has_shared_unit =
+        unit.iter().zip(second.end..).all(is_repeated) || unit.iter().all(|token| token.is_quote() || token.reads("."));
+    has_shared_unit && rest.iter().all(|token| is_joint(token) || token.is_quote() || token.is(Class::Article))
+}
+
+/// Gives each span the extent of the list of its kind that it is an item of, whose surroundings are then its own.
+fn join_lists(tokens: &Tokens, spans: &mut [Span]) {
+    let mut items: Vec<&mut Span> = spans.iter_mut().filter(|span| span.is_item()).collect();
+    let sort = |span: &Span| if span.kind == Kind::Code || span.kind == Kind::Place { Kind::Name } else { span.kind };
+    for list in
+        items.chunk_by_mut(|one, other| sort(one) == sort(other) && are_listed(tokens, one.extent, other.extent))
+    {
+        if let [first, .., last] = list {
+            let extent = Extent::new(first.extent.start, last.extent.end);
+            list.iter_mut().for_each(|span| span.list = extent);
+        }
     }
 }
 
@@ -105,7 +147,18 @@ fn marked_spans(tokens: &mut Tokens, now: &ZonedDateTime) -> Vec<Span> {
         tokens.mark_literal(span.extent);
     }
     spans.iter().for_each(|span| tokens.mark_literal(span.extent));
-    let typed = [dates::moments(tokens, now), numbers::numbers(tokens), literals::formulas(tokens)];
+    let moments = dates::moments(tokens, now);
+    let mut numbers = numbers::numbers(tokens);
+    // The 12 of `2031-12-09` and the 30 of `6:30` are no numbers of their own, though a year may be.
+    for at in moments.iter().flat_map(|moment| moment.extent.indices()) {
+        let is_part = tokens.at(at).text.len() <= 2 && (tokens.at(at).glued || tokens.at(at + 1).is_any(&["/", ":"]));
+        if let Ok(index) = numbers.binary_search_by_key(&at, |number| number.extent.start)
+            && is_part
+        {
+            numbers.remove(index);
+        }
+    }
+    let typed = [moments, numbers, literals::formulas(tokens)];
     spans.extend(typed.into_iter().flatten().filter(|span| is_opaque.get(span.extent.start) == Some(&false)));
     spans.extend(compounds);
     spans.sort_by_key(|span| (span.extent.start, usize::MAX - span.extent.end, span.kind));

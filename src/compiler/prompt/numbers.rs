@@ -132,6 +132,9 @@ pub fn tidy(value: f64) -> f64 {
 
 /// The whole number that one token stands for, in digits or as a word.
 pub fn whole_number(token: &Token) -> Option<i32> {
+    if !token.is_alphanumeric() || token.word.is_function() {
+        return None;
+    }
     let position = |names: &[&str]| names.iter().zip(0..).find(|(name, _)| token.reads(name)).map(|(_, value)| value);
     token.folded.parse().ok().or_else(|| position(&SMALL)).or_else(|| position(&TENS).map(|tens| 20 + 10 * tens))
 }
@@ -143,7 +146,11 @@ pub fn ordinal(token: &Token) -> Option<i32> {
 
 fn in_digits(tokens: &Tokens, at: usize) -> Option<(Extent, f64, Notation)> {
     let token = tokens.at(at);
-    if token.form != Form::Numeral {
+    let previous = tokens.before(at, 1);
+    let is_in_name = token.glued
+        && (previous.form == Form::Word && !previous.is_any(&["x", "t", "h"])
+            || previous.reads("^") && tokens.before(at, 2).form == Form::Word);
+    if token.form != Form::Numeral || is_in_name {
         return None;
     }
     let digits = match tokens.is_portuguese {

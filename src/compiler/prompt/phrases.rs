@@ -1,13 +1,15 @@
 //! Values that only their words mark: names, places, noun phrases, measures and free text.
 
-use super::{Clause, Extent, Form, Kind, Span, Token, Tokens};
-use crate::compiler::lexicon::{Class, Known};
+use super::{Clause, Extent, Form, Kind, Span, Token, Tokens, whole_number};
+use crate::compiler::lexicon::{Class, Classes, Known, Topic};
 
+/// A phrase of such words alone is no value.
+const EMPTY: Classes = Classes::of(&[Class::Vague, Class::Anaphor]);
 /// The longest part of a run of words that is offered apart from the whole run.
 const MAX_PART: usize = 3;
 const MAX_NAME_UNITS: usize = 10;
 /// Free text is offered from this many places in a clause, each with this many endings.
-const MAX_TEXT_STARTS: usize = 4;
+const MAX_TEXT_STARTS: usize = 5;
 const MAX_TEXT_ENDS: usize = 3;
 
 /// `units` are the clause's words, with each compound, quotation or date as one.
@@ -54,7 +56,11 @@ impl Phrases<'_> {
 
     fn is_wordlike(&self, at: usize) -> bool {
         match self.kind(at) {
-            None | Some(Kind::Number) => self.token(at).form == Form::Word,
+            None => self.token(at).form == Form::Word,
+            Some(Kind::Number) => {
+                self.token(at).is_capitalized()
+                    || self.token(at).form == Form::Word && whole_number(self.token(at)).is_none()
+            }
             Some(kind) => matches!(kind, Kind::Compound | Kind::Code),
         }
     }
@@ -65,8 +71,7 @@ impl Phrases<'_> {
 
     fn is_proper(&self, at: usize) -> bool {
         let token = self.token(at);
-        let is_first =
-            self.clause.opens_sentence && (0..at).rev().take(2).all(|earlier| self.token(earlier).is_quote());
+        let is_first = at <= 2 && (0..at).all(|earlier| self.token(earlier).form == Form::Mark);
         let is_grammar = token.word.is_function() && is_first || token.is_any(&["i", "i'm", "i'd", "i've", "i'll"]);
         self.is_wordlike(at) && token.is_capitalized() && !is_grammar && !self.is_verb(at)
     }
@@ -82,7 +87,10 @@ impl Phrases<'_> {
             let (token, previous) = (self.token(next), self.token(next.wrapping_sub(1)));
             let is_initial =
                 token.reads(".") && previous.text.len() <= 2 && previous.is_capitalized() && self.is_proper(next + 1);
-            self.is_proper(next) || next > at && is_initial
+            let is_particle =
+                matches!(token.text, "del" | "van" | "von" | "bin" | "di" | "le") && self.is_proper(next + 1);
+            let is_shop = token.reads("'s") && !self.is_content(next + 1) && self.kind(next + 1).is_none();
+            self.is_proper(next) || next > at && (is_initial || is_particle || is_shop)
         };
         at + (at..at + MAX_NAME_UNITS).take_while(continues).count()
     }
@@ -122,13 +130,10 @@ impl Phrases<'_> {
     fn place(&self, at: usize) -> Vec<Span> {
         let is_street = self.token(at).form == Form::Numeral && self.is_proper(at + 1);
         let is_known = || self.is_content(at) && Known::find(self.token(at).text).is_some();
-        let mut end = match () {
-            () if is_street => self.name_end(at + 1),
-            () if self.starts_name(at) => self.name_end(at),
-            () if self.token(at + 1).reads(",") && is_known() => at + 1,
-            () => return Vec::new(),
-        };
-        let first_end = end;
+        if !(is_street || self.is_proper(at) || self.token(at + 1).reads(",") && is_known()) {
+            return Vec::new();
+        }
+        let mut end = self.name_end(at + usize::from(is_street)).max(at + 1);
         let mut spans = Vec::new();
         for _ in 0..if is_street { 4 } else { 2 } {
             let is_known = self.is_content(end + 1) && Known::find(self.token(end + 1).text).is_some();
@@ -139,7 +144,7 @@ impl Phrases<'_> {
             end += usize::from(is_street && self.token(end).form == Form::Numeral);
             spans.extend(self.span(Kind::Place, at, end).filter(|_| !is_street));
         }
-        spans.extend(self.span(Kind::Address, at, end).filter(|_| is_street && end.max(first_end) > at + 2));
+        spans.extend(self.span(Kind::Address, at, end).filter(|_| is_street && end > at + 2));
         spans
     }
 
@@ -150,6 +155,9 @@ impl Phrases<'_> {
         let end = run_end(at);
         let starts_run = !self.is_content(at.wrapping_sub(1));
         let ends = (at + 1..=end).filter(|&part| part - at <= MAX_PART || part == end && starts_run);
+        let ends = ends.filter(|&part| {
+            !(at..part).all(|word| self.token(word).word.classes.meets(EMPTY) && !self.is_proper(word))
+        });
         let mut spans: Vec<Span> = ends.filter_map(|part| self.span(Kind::Phrase, at, part)).collect();
         if end > at && end - at <= 2 && self.token(end).reads("of") {
             let next = end + 1 + usize::from(self.token(end + 1).reads("the"));
@@ -175,8 +183,12 @@ impl Phrases<'_> {
             self.kind(at).is_none() && (self.token(at).form == Form::Mark || self.token(at).is_any(&["please", "and"]))
         };
         let end = (0..self.units.len()).rev().find(|&at| !is_closing(at)).map_or(0, |last| last + 1);
-        let introduces =
-            |at: usize| self.is_verb(at) || self.token(at).is(Class::Introducer) || self.token(at).reads(":");
+        let introduces = |at: usize| {
+            self.is_verb(at)
+                || self.token(at).is(Class::Introducer)
+                || self.token(at).word.topics.has(Topic::Text)
+                || self.token(at).reads(":")
+        };
         let first_word =
             (0..end).find(|&at| !is_closing(at)).filter(|_| self.clause.opens_sentence && self.clause.verb.is_none());
         let is_after_verb =

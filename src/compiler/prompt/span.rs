@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Extent, Moment, Number};
+use super::{Extent, Moment, Notation, Number};
 use crate::compiler::lexicon::Known;
 use crate::compiler::model::Key;
 
@@ -50,6 +50,10 @@ pub enum Meaning {
 pub struct Span {
     pub kind: Kind,
     pub extent: Extent,
+    /// The list that it is an item of, or else its own extent.
+    pub list: Extent,
+    /// It is a town with its state or country, and no list of names.
+    pub is_region: bool,
     pub meaning: Meaning,
     pub known: Option<&'static Known>,
     /// The kind of a longer, more telling span that this one is part of.
@@ -62,7 +66,17 @@ pub struct Span {
 
 impl Span {
     pub fn new(kind: Kind, extent: Extent, meaning: Meaning) -> Self {
-        Self { kind, extent, meaning, known: None, inside: None, traits: Vec::new(), edges: Vec::new() }
+        Self {
+            kind,
+            extent,
+            list: extent,
+            is_region: false,
+            meaning,
+            known: None,
+            inside: None,
+            traits: Vec::new(),
+            edges: Vec::new(),
+        }
     }
 
     pub fn text(kind: Kind, extent: Extent) -> Self {
@@ -77,11 +91,14 @@ impl Span {
         if let Meaning::Moment(moment) = &self.meaning { Some(moment) } else { None }
     }
 
+    pub(super) fn is_item(&self) -> bool {
+        self.is_salient() || self.inside.is_none() && (self.is_region || self.kind == Kind::Code)
+    }
+
     /// Whether this is plainly data, so that a plan which leaves it unused has probably missed something.
     pub fn is_salient(&self) -> bool {
-        let is_figure = self
-            .number()
-            .is_some_and(|number| !matches!(number.notation, super::Notation::Implied | super::Notation::Ordinal));
+        let is_figure =
+            self.number().is_some_and(|number| !matches!(number.notation, Notation::Implied | Notation::Ordinal));
         self.inside.is_none() && (is_figure || self.kind <= Kind::Time || self.kind == Kind::Name)
     }
 }

@@ -27,15 +27,13 @@ pub fn time_at(tokens: &Tokens, at: usize) -> Option<(usize, Time, Option<Offset
     };
     let mut hour = whole_number(tokens.at(hour_at)).filter(|hour| (0..24).contains(hour))?;
     let (mut end, mut seconds, mut is_time) = (hour_at + 1, 0, hour_at > at);
+    let is_portuguese_hour = word(end) == "h" || word(end) == "hours" && tokens.before(at, 1).reads("at");
     if let Some(stated) = two_digits_after(tokens, end, &[":", "h"]) {
         (end, minutes, is_time) = (end + 2, stated, true);
         if let Some(stated) = two_digits_after(tokens, end, &[":"]) {
             (end, seconds) = (end + 2, stated);
         }
-    } else if word(end) == "o'clock"
-        || tokens.before(at, 1).reads("at") && matches!(word(end), "h" | "hours") && tokens.is_portuguese
-        || tokens.is_portuguese && word(end) == "h"
-    {
+    } else if word(end) == "o'clock" || tokens.is_portuguese && is_portuguese_hour {
         (end, is_time) = (end + 1, true);
     }
     let range_end = (matches!(word(end), "to" | "-") && tokens.at(end + 1).form == Form::Numeral).then_some(end + 2);

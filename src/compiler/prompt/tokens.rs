@@ -86,7 +86,9 @@ impl<'a> Tokens<'a> {
         let english = Self::split(source);
         let words = || english.iter().filter(|token| token.form == Form::Word && token.text.len() > 1);
         let is_english = |token: &&Token| token.word.is_function() || token.word.is_verb();
-        let portuguese = words().filter(|token| !is_english(token) && gloss(&token.folded).is_some());
+        let is_name = |token: &&Token| token.is_capitalized() && token.start > 0;
+        let portuguese =
+            words().filter(|token| !is_english(token) && !is_name(token) && gloss(&token.folded).is_some());
         let english_only = words().filter(is_english).filter(|token| gloss(&token.folded).is_none());
         if portuguese.count() > english_only.count() { Self::split_as(source, true) } else { english }
     }

@@ -6,8 +6,11 @@ use crate::compiler::model::{Key, capped};
 
 const YEARS: std::ops::RangeInclusive<f64> = 1000.0..=2100.0;
 
-/// Fills in `inside`, `traits` and `edges`. `spans` are sorted.
-pub fn describe(tokens: &Tokens, spans: &mut [Span]) {
+/// Fills in `inside`.
+pub fn nest(tokens: &Tokens, spans: &mut [Span]) {
+    for span in spans.iter_mut().filter(|span| span.kind == Kind::Place) {
+        span.is_region = is_region(tokens, span.extent);
+    }
     let mut outer: Vec<Vec<(Extent, Kind)>> = vec![Vec::new(); tokens.len()];
     for span in spans.iter().filter(|span| encloses(tokens, span)) {
         outer
@@ -22,6 +25,12 @@ pub fn describe(tokens: &Tokens, spans: &mut [Span]) {
         };
         span.inside =
             outer.get(span.extent.start).and_then(|list| list.iter().filter(holds).map(|&(_, kind)| kind).min());
+    }
+}
+
+/// Fills in `traits` and `edges`.
+pub fn describe(tokens: &Tokens, spans: &mut [Span]) {
+    for span in spans {
         span.traits = traits(tokens, span);
         span.edges = edges(tokens, span);
     }
@@ -31,7 +40,7 @@ pub fn describe(tokens: &Tokens, spans: &mut [Span]) {
 fn encloses(tokens: &Tokens, span: &Span) -> bool {
     match span.kind {
         Kind::Code => !is_measure(tokens, span.extent),
-        Kind::Place => is_region(tokens, span.extent),
+        Kind::Place => span.is_region,
         Kind::Phrase | Kind::Title => span.known.is_some(),
         Kind::Measure | Kind::Free => false,
         _ => true,
@@ -53,7 +62,7 @@ fn is_region(tokens: &Tokens, extent: Extent) -> bool {
     let (first, last) =
         (text.split(',').next().unwrap_or_default(), text.rsplit(',').next().unwrap_or_default().trim());
     let is_code = last.len() == 2 && last.bytes().all(|letter| letter.is_ascii_uppercase()) && first.len() > 2;
-    is_code || is_wide(last) && !is_wide(first)
+    (is_code || is_wide(last) && !is_wide(first)) && text.matches(',').count() == 1
 }
 
 fn traits(tokens: &Tokens, span: &Span) -> Vec<Key> {
@@ -74,6 +83,10 @@ fn traits(tokens: &Tokens, span: &Span) -> Vec<Key> {
             traits.extend([Key::of("notation").with(number.notation as u32), Key::of("size").with(size)]);
         }
         None => {
+            if matches!(span.kind, Kind::Free | Kind::Phrase | Kind::Name) {
+                let next = tokens.at(span.extent.end);
+                traits.push(Key::of("runs to the end").with(!next.is_alphanumeric() || next.is_any(&["and", "then"])));
+            }
             traits.push(Key::of("shape").with(shape(tokens.within(span.extent))));
             let topics = tokens.before(span.extent.end, 1).word.topics;
             traits.extend(topics.numbers().map(|topic| Key::of("ends with").with(topic)));
@@ -82,9 +95,12 @@ fn traits(tokens: &Tokens, span: &Span) -> Vec<Key> {
     traits.extend(span.known.map(|known| Key::of("known").with(known.kind as u32)));
     traits.extend(span.inside.map(|kind| Key::of("inside").with(kind as u32)));
     if span.kind == Kind::Place {
-        traits.push(Key::of("region").with(is_region(tokens, span.extent)));
+        traits.push(Key::of("region").with(span.is_region));
     }
-    traits.extend(surroundings(tokens, span.extent));
+    if span.list != span.extent {
+        traits.push(Key::of("listed").with(span.list.start == span.extent.start));
+    }
+    traits.extend(surroundings(tokens, span.list));
     traits
 }
 
@@ -146,6 +162,7 @@ fn coarse(token: &Token) -> u32 {
         Form::Word if token.is(Class::Preposition) => 5,
         Form::Word if token.word.is_function() => 6,
         Form::Word if token.is_capitalized() => 7,
+        Form::Word if token.is(Class::Vague) => 12,
         Form::Word if token.word.is_verb() => 8,
         Form::Word if token.folded.ends_with("ing") || token.folded.ends_with("ed") => 9,
         Form::Word if token.is(Class::Anaphor) || token.is(Class::Repetition) || token.is(Class::Distributive) => 10,

@@ -1,5 +1,6 @@
 //! What the compiler works out about tools before it sees a prompt.
 
+mod hints;
 mod outputs;
 mod parameter;
 mod profile;

@@ -19,7 +19,6 @@ pub struct Output {
     pub pointer: String,
     pub kind: Type,
     pub name: Vec<Term>,
-    pub description: Vec<Term>,
 }
 
 /// The outermost fields first.
@@ -34,8 +33,7 @@ pub(super) fn outputs<'a>(root: &'a Value, reader: &mut Reader<'a>) -> Vec<Outpu
         for (key, field, _) in fields.filter(|(key, ..)| key.len() <= MAX_KEY_BYTES) {
             let pointer = format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"));
             let name = content_terms(reader.words(key), MAX_TERMS);
-            let description = content_terms(reader.words(field.text("description")), MAX_TERMS);
-            outputs.push(Output { pointer: pointer.clone(), kind: field.kind(), name, description });
+            outputs.push(Output { pointer: pointer.clone(), kind: field.kind(), name });
             waiting.push_back((pointer, field, depth + 1));
         }
     }

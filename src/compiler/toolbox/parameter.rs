@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::shape::Shape;
-use super::{Reader, Spelling, Type, content_terms};
+use super::{Reader, Spelling, Type, content_terms, hints};
 use crate::compiler::lexicon::{Class, Term, Topic, Topics, Word};
 use crate::compiler::model::Key;
-use crate::compiler::prompt::{Form, Tokens, ordinal};
+use crate::compiler::prompt::{Form, Tokens};
 use crate::tool::Schema;
 
 /// Parameters past these bounds are never filled from a prompt.
@@ -146,19 +146,18 @@ impl<'a> Walk<'a, '_> {
         };
         let only_value = allowed.first().copied().filter(|_| allowed.len() == 1 && items.is_none());
         let bound = |keyword| value.get(keyword).and_then(Value::as_f64);
-        let is_number = |word: &&Word| ["1", "2", "3", "4", "5"].iter().any(|digit| Key::of(digit) == word.id);
-        let is_ordinal = |text: &str| Tokens::split(text).iter().any(|token| ordinal(token).is_some());
-        let unnumbered = name
-            .iter()
-            .zip(crate::tool::words(key).chain(std::iter::repeat("")))
-            .filter(|(word, text)| !is_number(word) && !is_ordinal(text) && (name.len() == 1 || text.len() != 1));
         let topics = own_topics | described_topics;
         let mut parameter = Parameter {
             path,
             kind: value.kind(),
             is_list: items.is_some(),
             is_required,
-            default: shape.get("default").or(only_value).filter(|value| !value.is_null() && is_small(value)).cloned(),
+            default: shape
+                .get("default")
+                .or(only_value)
+                .filter(|value| !value.is_null() && is_small(value))
+                .cloned()
+                .or_else(|| hints::default(&tokens, value.kind())),
             name: name.iter().take(MAX_TERMS).map(|word| word.term).collect(),
             description: content_terms(described.iter().copied(), MAX_TERMS),
             topics,
@@ -169,14 +168,21 @@ impl<'a> Walk<'a, '_> {
             minimum: bound("minimum").unwrap_or(f64::NEG_INFINITY),
             maximum: bound("maximum").unwrap_or(f64::INFINITY),
             spelling: Spelling::new(key, value.text("format"), &tokens, &examples, topics),
-            family: unnumbered
-                .fold(Key::of("family").with(value.kind() as u32), |family, (word, _)| family.with(word.id)),
+            family: family(key).with(value.kind() as u32),
             choices: allowed.into_iter().cloned().chain(examples).filter(is_small).map(choice).collect(),
             traits: Vec::new(),
         };
         parameter.traits = traits(&parameter, own_topics, value.text("format"));
         parameter
     }
+}
+
+/// The key without the digit, letter or ordinal that tells `side1`, `point_a` and `first_name` from their twins.
+fn family(key: &str) -> Key {
+    let words = crate::tool::words(key).map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()));
+    let telling =
+        words.filter(|word| word.len() > 1 && !["first", "second", "third"].contains(&word.to_lowercase().as_str()));
+    telling.map(Key::of).reduce(Key::with).unwrap_or(Key::of(key))
 }
 
 fn is_small(value: &Value) -> bool {
@@ -192,7 +198,7 @@ fn is_small(value: &Value) -> bool {
 fn examples(shape: &Shape, description: &Tokens) -> Vec<Value> {
     let listed = shape.get("examples").and_then(Value::as_array).into_iter().flatten();
     let listed = listed.take(MAX_TERMS).filter(|example| example.is_string() && is_small(example)).cloned();
-    listed.chain(description.quotations().map(Value::from)).take(MAX_TERMS).collect()
+    listed.chain(hints::examples(description).into_iter().map(Value::from)).take(MAX_TERMS).collect()
 }
 
 fn choice(value: Value) -> Choice {

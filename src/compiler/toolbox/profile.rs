@@ -63,7 +63,7 @@ impl Profile {
     }
 
     /// Every word that the tool can be found by.
-    pub(in crate::compiler) fn terms(&self) -> impl Iterator<Item = (Term, Field)> {
+    pub(super) fn terms(&self) -> impl Iterator<Item = (Term, Field)> {
         fn tagged(terms: &[Term], field: Field) -> impl Iterator<Item = (Term, Field)> {
             terms.iter().map(move |&term| (term, field))
         }
@@ -85,12 +85,8 @@ fn verb(name: &[Word], opening: Option<Word>) -> Option<Word> {
             .is_some_and(|opening| opening.term.concept == word.term.concept || opening.effects().meets(word.classes))
     };
     let opens_with_verb = opening.filter(|opening| !opening.effects().is_empty());
-    let first = name.first().filter(|word| word.is_verb());
-    let inner = || name.iter().find(|word| word.is_verb());
-    name.iter()
-        .find(agrees)
-        .or(first.filter(|_| name.len() > 1 && opens_with_verb.is_none()))
-        .copied()
-        .or(opens_with_verb)
-        .or(first.or_else(inner).copied())
+    // `delete_user` deletes, however its description opens.
+    let leading = name.first().filter(|word| word.is(Class::Deleting));
+    let any = || name.iter().find(|word| word.is_verb()).copied();
+    leading.or(name.iter().find(agrees)).copied().or(opens_with_verb).or_else(any)
 }

@@ -62,11 +62,12 @@ impl Spelling {
         let asks_region = (0..description.len()).any(|at| {
             is_city(at)
                 && description.at(at + 2).is_any(&["state", "country"])
-                && !description.at(at + 3).is_any(&["or", ","])
+                && !description.at(at + 3).reads("or")
+                && !description.at(at + 4).is_any(&["or", "country"])
         });
         Self {
             formats: formats(format, description, examples(), topics),
-            unit: only_unit(&key, 0).or_else(|| only_unit(description, 1)),
+            unit: only_unit(&key).map(|(_, unit)| unit).or_else(|| stated_unit(description)),
             wants_code: says(&["code", "codes", "iso", "ticker", "symbol", "symbols"])
                 || is_named(&["code", "ticker", "tickers", "symbol", "symbols"])
                 || examples().any(|example| example.len() == 2),
@@ -84,14 +85,17 @@ impl Spelling {
     }
 }
 
-/// The unit that the text names, if it names just one. In a description it must follow `in` or `of`.
-fn only_unit(tokens: &Tokens, from: usize) -> Option<Unit> {
-    let mut units = (0..tokens.len())
-        .filter_map(|at| Some((at, Unit::at(tokens, at)?)))
-        .filter(|&(at, _)| !tokens.at(at).is_any(&["min", "second", "day", "month", "year"]));
-    let (at, unit) = units.next()?;
-    let is_stated = from == 0 || tokens.before(at, 1).is_any(&["in", "of", "("]);
-    (is_stated && units.all(|(_, other)| other == unit)).then_some(unit)
+/// The unit that a description gives after `in` or `of`.
+fn stated_unit(description: &Tokens) -> Option<Unit> {
+    only_unit(description).filter(|&(at, _)| description.before(at, 1).is_any(&["in", "of", "("])).map(|(_, unit)| unit)
+}
+
+/// The unit that the text names and its place, if it names just one.
+fn only_unit(tokens: &Tokens) -> Option<(usize, Unit)> {
+    // In the singular these are a bound, an ordinal and parts of a date.
+    let places = (0..tokens.len()).filter(|&at| !tokens.at(at).is_any(&["min", "second", "day", "month", "year"]));
+    let mut units = places.filter_map(|at| Some((at, Unit::at(tokens, at)?)));
+    units.next().filter(|&(_, first)| units.all(|(_, other)| other == first))
 }
 
 fn formats<'a>(

@@ -1,8 +1,10 @@
 //! Runs each stage on a row with the right answers at hand, and records what it had to decide.
 
-use super::fit::Decision;
+use serde_json::Value;
+
+use super::fit::{Alternative, Decision, Group};
 use super::rows::{Row, is_same};
-use crate::compiler::arguments::{Candidate, Pick, Sheet, each_candidate, render};
+use crate::compiler::arguments::{Candidate, Pick, Reading, Sheet, each_candidate, render};
 use crate::compiler::call::{Call, Source};
 use crate::compiler::choice::{self, Offer, Relevance, Request, Round};
 use crate::compiler::model::{Features, Model};
@@ -17,47 +19,70 @@ const HIDDEN_WEIGHT: f32 = 0.3;
 /// Log odds that stand for certainty.
 const SURE: f32 = 10.0;
 
-pub fn arguments(row: &Row, prompt: &Prompt, _: &Model) -> Vec<Decision> {
-    let mut decisions = Vec::new();
+pub fn arguments(row: &Row, prompt: &Prompt) -> Vec<Group> {
+    let mut groups = Vec::new();
     for entry in row.entries().filter(|_| row.has_arguments()) {
-        let mut candidates: Vec<(Candidate, Features)> = Vec::new();
+        let mut offered: Vec<Vec<Offered>> = entry.profile.parameters.iter().map(|_| Vec::new()).collect();
         for clause in 0..prompt.clauses.len() {
             each_candidate(prompt, entry.profile, clause, |candidate, features| {
-                candidates.push((candidate, features.clone()))
+                let value = entry
+                    .profile
+                    .parameters
+                    .get(candidate.parameter)
+                    .and_then(|parameter| render(prompt, parameter, &candidate));
+                if let (Some(value), Some(list)) = (value, offered.get_mut(candidate.parameter)) {
+                    list.push(Offered { candidate, value, features: features.clone() });
+                }
             });
         }
-        for (index, parameter) in entry.profile.parameters.iter().enumerate() {
-            let own = candidates.iter().filter(|(candidate, _)| candidate.parameter == index);
-            let rendered: Vec<_> = own
-                .filter_map(|(candidate, features)| Some((render(prompt, parameter, candidate)?, candidate, features)))
-                .collect();
-            let calls: Vec<_> = row.calls(entry).map(|call| call.accepted(parameter)).collect();
-            let is_any = |value| {
-                calls.iter().any(|call| call.count(value) > 0)
-                    || calls.iter().all(|call| call.may_be_absent) && parameter.default.as_ref() == Some(value)
-            };
-            let weight = row.weight / (calls.len() as f32).sqrt();
-            for call in &calls {
+        let weight = row.weight / (row.calls(entry).count() as f32).sqrt();
+        let by_parameter = || entry.profile.parameters.iter().zip(&offered);
+        let is_any_calls = |parameter, offered: &Offered| {
+            row.calls(entry).any(|call| call.accepted(parameter).count(&offered.value) > 0)
+        };
+        for call in row.calls(entry) {
+            let decide = |(parameter, offered): (_, &Vec<Offered>)| {
+                let accepted = call.accepted(parameter);
+                let is_right = |one: &Offered| {
+                    accepted.count(&one.value) > 0
+                        || accepted.may_be_absent && parameter.default.as_ref() == Some(&one.value)
+                };
                 // Another call's value is neither right nor wrong for this one.
-                let options = rendered.iter().filter(|(value, ..)| call.count(value) > 0 || !is_any(value));
-                let options =
-                    options.map(|(value, _, features)| ((*features).clone(), call.count(value) > 0)).collect();
-                decisions.push(Decision { options, none_is_right: call.may_be_absent, weight });
-            }
-            let right: Vec<&Candidate> =
-                rendered.iter().filter(|(value, ..)| is_any(value)).map(|&(_, candidate, _)| candidate).collect();
-            if parameter.is_required && !right.is_empty() {
-                let others =
-                    rendered.iter().filter(|(_, candidate, _)| !right.iter().any(|right| right.collides(candidate)));
-                let options = others.map(|(.., features)| ((*features).clone(), false)).collect();
-                decisions.push(Decision { options, none_is_right: true, weight: HIDDEN_WEIGHT * row.weight });
-            }
+                let options = offered.iter().filter(|one| is_right(one) || !is_any_calls(parameter, one));
+                Decision {
+                    options: options.map(|one| one.alternative(is_right(one))).collect(),
+                    none_is_right: accepted.may_be_absent,
+                    weight,
+                }
+            };
+            groups.push(by_parameter().map(decide).collect());
+        }
+        for (parameter, offered) in by_parameter().filter(|(parameter, _)| parameter.is_required) {
+            let right: Vec<&Offered> = offered.iter().filter(|one| is_any_calls(parameter, one)).collect();
+            let others = offered
+                .iter()
+                .filter(|one| !right.is_empty() && !right.iter().any(|right| right.candidate.collides(&one.candidate)));
+            let options = others.map(|one| one.alternative(false)).collect();
+            groups.push(vec![Decision { options, none_is_right: true, weight: HIDDEN_WEIGHT * row.weight }]);
         }
     }
-    decisions
+    groups
 }
 
-pub fn choices(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Decision> {
+struct Offered {
+    candidate: Candidate,
+    value: Value,
+    features: Features,
+}
+
+impl Offered {
+    fn alternative(&self, is_right: bool) -> Alternative {
+        let takes_words = !matches!(self.candidate.reading, Reading::Flag(_));
+        Alternative { features: self.features.clone(), is_right, words: takes_words.then_some(self.candidate.extent) }
+    }
+}
+
+pub fn choices(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
     let relevance = Relevance::new(prompt, &row.toolbox);
     let offers = choice::offers(&row.toolbox, &relevance, &mut Sheet::new(prompt, &model.argument));
     // Such a row names the right tool and withholds an argument, for which `needs_input` is a better answer than none.
@@ -74,7 +99,7 @@ fn choose_rightly<'o, 'a>(
     relevance: &Relevance,
     offers: &'o [Offer<'a>],
     model: &Model,
-) -> (Vec<(&'o Offer<'a>, f32)>, Vec<Decision>) {
+) -> (Vec<(&'o Offer<'a>, f32)>, Vec<Group>) {
     let is_implied = |entry: Entry| {
         row.entries().any(|consumer| row.feeds(entry, consumer) && flow::supplies(entry.profile, consumer.profile))
     };
@@ -112,8 +137,11 @@ fn choose_rightly<'o, 'a>(
             .map(|&(offer, _)| offer);
         let may_stop = open.iter().all(|(offer, _)| !is_right(offer) || !chosen.is_empty() && is_implied(offer.entry));
         if best.is_some() || !chosen.is_empty() || row.expected.is_empty() {
-            let options = open.into_iter().map(|(offer, features)| (features, is_right(offer))).collect();
-            decisions.push(Decision { options, none_is_right: may_stop, weight: row.weight });
+            let options = open
+                .into_iter()
+                .map(|(offer, features)| Alternative { features, is_right: is_right(offer), words: None })
+                .collect();
+            decisions.push(vec![Decision { options, none_is_right: may_stop, weight: row.weight }]);
         }
         let Some(best) = best else { return (chosen, decisions) };
         round.take(best);
@@ -128,7 +156,7 @@ fn right_requests<'a>(row: &'a Row, sheet: &mut Sheet, model: &Model) -> Vec<Req
     choice::requests(prompt, &relevance, &choose_rightly(row, prompt, &relevance, &offers, model).0)
 }
 
-pub fn repeats(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Decision> {
+pub fn repeats(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
     let mut sheet = Sheet::new(prompt, &model.argument);
     let requests = right_requests(row, &mut sheet, model);
     let mut decisions = Vec::new();
@@ -163,7 +191,7 @@ fn is_further_value(row: &Row, prompt: &Prompt, entry: Entry, picks: &[Pick], ca
         .then(|| wanted(&value) > taken.iter().filter(|other| is_alias(other)).count())
 }
 
-pub fn links(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Decision> {
+pub fn links(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
     let mut sheet = Sheet::new(prompt, &model.argument);
     let requests = right_requests(row, &mut sheet, model);
     let calls = filling::fill(&mut sheet, &requests, MAX_CALLS, |_, _, _, features| model.repeat.score(features));
@@ -176,7 +204,7 @@ pub fn links(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Decision> {
     decisions
 }
 
-pub fn confidences(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Decision> {
+pub fn confidences(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
     let (requests, calls) =
         synthesize(prompt, &row.toolbox, model, MAX_CALLS).filter(|_| row.has_arguments()).unwrap_or_default();
     let is_right = |call: &Call| {

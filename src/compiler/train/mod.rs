@@ -11,55 +11,75 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use serde_json::Value;
 
-use super::model::Model;
+use super::model::{Key, Model, Weights};
 use super::prompt::Prompt;
-use fit::{Decision, fit};
+use fit::{Group, fit};
 use rows::Row;
 
 /// The rows state no `now`. Any fixed one keeps training repeatable: this is Monday 2 January 2023.
 const NOW: Timestamp = Timestamp::constant(1_672_660_800, 0);
-const ARGUMENT_DECAY: f32 = 0.5;
-const DECAY: f32 = 0.5;
+const LESSON_WEIGHT: f32 = 1.5;
+const ARGUMENT_DECAY: f32 = 2.0;
+const DECAY: f32 = 1.5;
+/// Past this many rows for one tool, each counts for less.
+const FULL_WEIGHT_ROWS: f32 = 3.0;
+
+/// What a stage had to decide for a row, and the weights that decide it.
+type Stage = (fn(&Row, &Prompt, &Model) -> Vec<Group>, fn(&mut Model) -> &mut Weights);
+
+/// Tool choice is fitted twice: the first pass settles which clause asks for each expected tool.
+const STAGES: [Stage; 5] = [
+    (decisions::choices, |model| &mut model.choice),
+    (decisions::choices, |model| &mut model.choice),
+    (decisions::repeats, |model| &mut model.repeat),
+    (decisions::links, |model| &mut model.link),
+    (decisions::confidences, |model| &mut model.confidence),
+];
 
 /// The bytes of `weights.bin`, from rows in the scorer's format with `tools` inlined and from the built-in lessons.
 pub fn train(rows: &[Value]) -> Result<Vec<u8>, String> {
-    let parse = |(index, row)| Row::parse(row).map_err(|cause| format!("row {}: {cause}", index + 1_usize));
+    let parse = |(index, row)| Row::parse(row, 1.0).map_err(|cause| format!("row {}: {cause}", index + 1_usize));
     let mut rows: Vec<Row> = rows.iter().enumerate().map(parse).collect::<Result<_, _>>()?;
     balance(&mut rows);
-    for lesson in lessons::rows()? {
-        rows.push(Row::parse(&lesson)?);
+    for lesson in lessons::rows().map_err(|error| format!("the built-in lessons: {error}"))? {
+        rows.push(Row::parse(&lesson, LESSON_WEIGHT)?);
     }
     let now: ZonedDateTime = NOW.to_zoned_datetime(TimeZone::UTC);
     let prompts: Vec<Prompt> =
         rows.iter().map(|row| Prompt::read(&row.prompt, &now, &|word| row.toolbox.is_verb(word))).collect();
-    let gather = |model: &Model, stage: fn(&Row, &Prompt, &Model) -> Vec<Decision>| -> Vec<Decision> {
-        rows.iter().zip(&prompts).flat_map(|(row, prompt)| stage(row, prompt, model)).collect()
+    let examples = || rows.iter().zip(&prompts);
+    let arguments: Vec<(usize, Vec<Group>)> =
+        examples().map(|(row, prompt)| (half(row), decisions::arguments(row, prompt))).collect();
+    let fit_arguments = |skipped: Option<usize>| {
+        let kept = arguments.iter().filter(|(half, _)| Some(*half) != skipped);
+        fit(kept.flat_map(|(_, groups)| groups), ARGUMENT_DECAY)
     };
-    let mut model = Model::default();
-    model.argument = fit(&gather(&model, decisions::arguments), ARGUMENT_DECAY);
-    // The first pass settles which clause asks for each expected tool; the second learns from that.
-    for _ in 0..2 {
-        model.choice = fit(&gather(&model, decisions::choices), DECAY);
+    // The later models learn from argument scores on tools that those were not fitted on, as they will be in use.
+    let mut halves = [0, 1].map(|half| Model { argument: fit_arguments(Some(half)), ..Model::default() });
+    for (stage, slot) in STAGES {
+        let gather = |(row, prompt): (&Row, &Prompt)| halves.get(half(row)).map(|model| stage(row, prompt, model));
+        let weights = fit(&examples().filter_map(gather).flatten().collect::<Vec<Group>>(), DECAY);
+        halves.iter_mut().for_each(|model| slot(model).clone_from(&weights));
     }
-    model.repeat = fit(&gather(&model, decisions::repeats), DECAY);
-    model.link = fit(&gather(&model, decisions::links), DECAY);
-    model.confidence = fit(&gather(&model, decisions::confidences), DECAY);
-    Ok(model.to_bytes())
+    let [model, _] = halves;
+    Ok(Model { argument: fit_arguments(None), ..model }.to_bytes())
+}
+
+/// What a row is about: its first expected tool, or else its first tool.
+fn subject(row: &Row) -> &str {
+    let first = row.expected.first().map(|call| &call.tool);
+    first.or(row.toolbox.catalogue().tools().first().map(|tool| &tool.name)).map_or("", String::as_str)
+}
+
+fn half(row: &Row) -> usize {
+    usize::from(u32::from(Key::of(subject(row))).count_ones() % 2 == 1)
 }
 
 fn balance(rows: &mut [Row]) {
-    let subject = |row: &Row| {
-        let first = row.expected.first().map(|call| &call.tool).or(row
-            .toolbox
-            .catalogue()
-            .tools()
-            .first()
-            .map(|tool| &tool.name));
-        (row.expected.is_empty(), first.cloned())
-    };
+    let kind = |row: &Row| (row.expected.is_empty(), subject(row).to_owned());
     let mut counts = BTreeMap::new();
-    rows.iter().for_each(|row| *counts.entry(subject(row)).or_insert(0.0_f32) += 1.0);
+    rows.iter().for_each(|row| *counts.entry(kind(row)).or_insert(0.0_f32) += 1.0);
     for row in rows {
-        row.weight = counts.get(&subject(row)).map_or(1.0, |count| (3.0 / count).sqrt().min(1.0));
+        row.weight = counts.get(&kind(row)).map_or(1.0, |count| (FULL_WEIGHT_ROWS / count).sqrt().min(1.0));
     }
 }

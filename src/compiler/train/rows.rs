@@ -34,11 +34,11 @@ pub struct Expected {
 }
 
 impl Row {
-    pub fn parse(row: &Value) -> Result<Self, String> {
+    pub fn parse(row: &Value, weight: f32) -> Result<Self, String> {
         let Written { prompt, tools, expected, edges } =
             Written::deserialize(row).map_err(|error| error.to_string())?;
         let catalogue = Catalogue::parse(&tools, &ToolOverrides::new()).map_err(|error| error.to_string())?;
-        Ok(Self { prompt, toolbox: Toolbox::new(catalogue), expected, edges, weight: 1.0 })
+        Ok(Self { prompt, toolbox: Toolbox::new(catalogue), expected, edges, weight })
     }
 
     /// The tools that are expected, each once.
