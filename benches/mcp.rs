@@ -24,10 +24,12 @@ const STOCK_PROMPT: &str = "fetch stock prices for AAPL, MSFT, and NVDA, then re
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let server = McpServer::start(&[
+    let mut tools = [
         mcp_tool("get_stock_price", "Get the price of a stock", "ticker", true),
         mcp_tool("read_sec_filing", "Read a company's latest SEC filing", "ticker", true),
-    ]);
+    ];
+    tools.iter_mut().for_each(|tool| tool["inputSchema"]["required"] = json!(["ticker"]));
+    let server = McpServer::start(&tools);
     let gateway = Gateway::start(&(server.settings("market") + "[limits]\nrequests_per_second = 0\n"));
     let call = async |request| {
         let params = json!({"name": "get_stock_price", "arguments": {"ticker": "AAPL"}});
