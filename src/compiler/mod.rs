@@ -53,21 +53,29 @@ const MAX_CLAUSES: usize = 256;
 pub struct CompilerSettings {
     /// A plan with a node below this confidence is `no_match`.
     pub min_confidence: f64,
+    /// The same for a node whose tool changes something. A wrong one of those is worse than no plan.
+    pub min_change_confidence: f64,
 }
 
 impl Default for CompilerSettings {
     fn default() -> Self {
-        Self { min_confidence: 0.1 }
+        Self { min_confidence: 0.1, min_change_confidence: 0.35 }
     }
 }
 
 impl CompilerSettings {
     pub fn validate(&self) -> Result<(), String> {
-        if (0.0..=1.0).contains(&self.min_confidence) {
-            Ok(())
-        } else {
-            Err("min_confidence: must be from 0 to 1".into())
+        let bounds = [("min_confidence", self.min_confidence), ("min_change_confidence", self.min_change_confidence)];
+        match bounds.into_iter().find(|(_, value)| !(0.0..=1.0).contains(value)) {
+            Some((name, _)) => Err(format!("{name}: must be from 0 to 1")),
+            None => Ok(()),
         }
+    }
+
+    fn accepts(&self, node: &Node, toolbox: &Toolbox) -> bool {
+        let makes_changes =
+            || toolbox.entries().any(|entry| entry.tool.name == node.tool_name && entry.profile.makes_changes());
+        node.confidence >= self.min_confidence && (node.confidence >= self.min_change_confidence || !makes_changes())
     }
 }
 
@@ -80,7 +88,7 @@ pub fn compile(
     max_nodes: usize,
 ) -> Result<Draft, CompileError> {
     let (nodes, missing) = nodes(prompt, toolbox, now, Model::built_in(), max_nodes)?;
-    let is_sure = nodes.iter().all(|node| node.confidence >= settings.min_confidence);
+    let is_sure = nodes.iter().all(|node| settings.accepts(node, toolbox));
     let (nodes, missing) = if is_sure { (nodes, missing) } else { Default::default() };
     Ok(Draft::new(intent::classify(prompt, &nodes, toolbox), nodes, missing)?)
 }

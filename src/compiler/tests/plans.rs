@@ -212,13 +212,18 @@ fn a_lookup_is_added_for_an_identifier_but_a_write_never_is() {
 }
 
 #[test]
-fn a_plan_below_the_threshold_has_no_nodes() {
-    let compiled =
-        |min_confidence| compile("read a.txt", &built_in(), &now(), &CompilerSettings { min_confidence }, 9).unwrap();
-    let confidence = compiled(0.0).nodes[0].confidence;
-    assert_eq!(compiled(confidence).status, PlanStatus::Compiled);
-    assert_eq!(compiled(confidence + 0.001).status, PlanStatus::NoMatch);
-    assert!(CompilerSettings { min_confidence: f64::NAN }.validate().unwrap_err().starts_with("min_confidence"));
+fn a_plan_below_its_threshold_has_no_nodes() {
+    let status = |prompt, min_confidence, min_change_confidence| {
+        let settings = CompilerSettings { min_confidence, min_change_confidence };
+        compile(prompt, &built_in(), &now(), &settings, 9).unwrap().status
+    };
+    let confidence = draft("read a.txt", &built_in()).nodes[0].confidence;
+    assert_eq!(status("read a.txt", confidence, 1.0), PlanStatus::Compiled);
+    assert_eq!(status("read a.txt", confidence + 0.001, 0.0), PlanStatus::NoMatch);
+    assert_eq!(status("write 'x' to a.txt", 0.0, 0.0), PlanStatus::Compiled);
+    assert_eq!(status("write 'x' to a.txt", 0.0, 1.0), PlanStatus::NoMatch);
+    let broken = CompilerSettings { min_confidence: f64::NAN, ..CompilerSettings::default() };
+    assert!(broken.validate().unwrap_err().starts_with("min_confidence"));
 }
 
 #[test]

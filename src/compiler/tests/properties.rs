@@ -66,7 +66,8 @@ proptest! {
         let define = |(name, schema): (&&str, &Value)| json!({"name": name, "inputSchema": schema});
         let definitions = names.iter().zip(&schemas).map(define);
         let tools = toolbox(&definitions.collect::<Vec<_>>());
-        let compiled = || compile(&prompt, &tools, &now(), &CompilerSettings { min_confidence: 0.0 }, 256).unwrap();
+        let settings = CompilerSettings { min_confidence: 0.0, min_change_confidence: 0.0 };
+        let compiled = || compile(&prompt, &tools, &now(), &settings, 256).unwrap();
         let draft = compiled();
         prop_assert_eq!(&draft.nodes, &compiled().nodes);
         for node in &draft.nodes {

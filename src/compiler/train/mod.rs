@@ -18,9 +18,10 @@ use rows::Row;
 
 /// The rows state no `now`. Any fixed one keeps training repeatable: this is Monday 2 January 2023.
 const NOW: Timestamp = Timestamp::constant(1_672_660_800, 0);
-const LESSON_WEIGHT: f32 = 1.5;
-const ARGUMENT_DECAY: f32 = 2.0;
-const DECAY: f32 = 1.5;
+const LESSON_WEIGHT: f32 = 2.5;
+/// Weaker decay fits the training rows better and other tools no better.
+const ARGUMENT_DECAY: f32 = 10.0;
+const DECAY: f32 = 2.5;
 /// Past this many rows for one tool, each counts for less.
 const FULL_WEIGHT_ROWS: f32 = 3.0;
 
