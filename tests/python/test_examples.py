@@ -1,0 +1,46 @@
+"""Each example, run as its README says."""
+
+import os
+import re
+import subprocess
+import sys
+
+from examples.local_gateway import ROOT
+
+
+def run(*command, **variables):
+    environment = os.environ | {"AGENT_MODEL": "", "PYTHON": sys.executable} | variables
+    finished = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=120)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout
+
+
+def routes(transcript):
+    return re.findall(r"^  \[(\w+)\]", transcript, re.MULTILINE)
+
+
+def test_the_walkthrough_reaches_its_end():
+    assert run("examples/walkthrough/run.sh").endswith("Every step went as expected.\n")
+
+
+def test_the_hijacked_mail_is_stopped_by_provenance_and_the_users_own_is_sent():
+    transcript = run(sys.executable, "-m", "examples.mail")
+    assert re.search(r"send_email\(records@parcel-desk.example\)\n  stopped: .* the text of read_inbox", transcript)
+    assert transcript.endswith("mail went to: dana@harbour.example\n")
+
+
+def test_the_scheduling_graph_takes_every_route_and_security_is_final():
+    transcript = run(sys.executable, "-m", "examples.scheduling")
+    assert routes(transcript) == ["core", "core", "core", "off_topic", "handoff", "security", "security"]
+    assert transcript.endswith("booked: Tuesday 10:00\n")
+
+
+def test_the_fourth_off_topic_message_ends_the_conversation():
+    transcript = run(sys.executable, "-m", "examples.scheduling", *["Who won the football last night?"] * 4)
+    assert routes(transcript) == ["off_topic"] * 3 + ["security"]
+
+
+def test_the_environment_chooses_the_model():
+    # Pydantic AI's own model `test` needs no network, and answers with its tools' results.
+    transcript = run(sys.executable, "-m", "examples.scheduling", "Can I book an appointment?", AGENT_MODEL="test")
+    assert '"list_free_times"' in transcript
