@@ -52,7 +52,15 @@ async fn main() {
 }
 
 async fn run_stock_plan(gateway: &Gateway) -> Duration {
-    let plan = gateway.compile(json!({"prompt": STOCK_PROMPT})).await;
+    // Proposed steps keep the plan the same from release to release, since it is the runner that is measured.
+    let steps = ["AAPL", "MSFT", "NVDA"].map(|ticker| {
+        let (price, filing, parameters) = (format!("price_{ticker}"), format!("filing_{ticker}"), json!({"ticker": ticker}));
+        [
+            json!({"node_id": price, "tool_name": "get_stock_price", "parameters": parameters}),
+            json!({"node_id": filing, "tool_name": "read_sec_filing", "parameters": parameters, "dependencies": [price]}),
+        ]
+    });
+    let plan = gateway.compile(json!({"prompt": STOCK_PROMPT, "steps": steps.concat()})).await;
     let path = format!("/plans/{}/run", plan["plan_id"].as_str().unwrap());
     let started = Instant::now();
     let report = Answer::to(gateway.request(Method::POST, &path, "agent")).await.ok();
