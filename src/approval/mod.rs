@@ -12,8 +12,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::audit::binding::ArgumentOrigin;
 use crate::json;
+use crate::plan::ArgumentOrigin;
 use crate::tool::ActionName;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -13,7 +13,7 @@ mod state;
 mod tests;
 mod train;
 
-pub use guard::{Guard, Reading};
+pub use guard::Guard;
 pub use settings::ConversationSettings;
 pub use state::{Conversation, Notice, Turn};
 pub use train::train;

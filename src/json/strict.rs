@@ -17,16 +17,21 @@ pub enum JsonError {
 pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8], max_depth: usize) -> Result<T, JsonError> {
     // RFC 8259 lets a parser ignore a byte-order mark, and Windows editors write one.
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let parsed = serde_json::from_slice(bytes);
-    if parsed.is_err() {
+    // Broken syntax misleads the other checks, so it is the fault to name.
+    read(bytes, max_depth).or_else(|fault| {
         serde_json::from_slice::<serde::de::IgnoredAny>(bytes).map_err(JsonError::Syntax)?;
-    }
+        Err(fault)
+    })
+}
+
+/// Nothing is built before the scan has passed, since a reserved key would escape serde_json's own limit on depth.
+fn read<'a, T: Deserialize<'a>>(bytes: &'a [u8], max_depth: usize) -> Result<T, JsonError> {
     Scanner { rest: bytes, open: Vec::new(), keys: Vec::new() }.check(max_depth)?;
     // serde also reads a struct from a list of its fields, which no caller means.
     if bytes.trim_ascii_start().starts_with(b"[") {
         return Err(JsonError::Field { field: "body".into(), cause: "expected an object, not a list".into() });
     }
-    parsed.map_err(|error| locate::<T>(bytes, &error))
+    serde_json::from_slice(bytes).map_err(|error| locate::<T>(bytes, &error))
 }
 
 /// Tracking the path is slow, so only a document that failed is read again with it.
@@ -39,7 +44,7 @@ fn locate<'a, T: Deserialize<'a>>(bytes: &'a [u8], error: &serde_json::Error) ->
 /// serde_json reads an object with such a key as the JSON inside its string, and other parsers do not.
 const RESERVED_KEY: &[u8] = b"$serde_json::private::";
 
-/// One pass over a document whose syntax is known to be valid.
+/// One pass over a document. What it says of one with broken syntax means nothing.
 struct Scanner<'a> {
     rest: &'a [u8],
     open: Vec<Container>,

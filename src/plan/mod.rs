@@ -2,6 +2,7 @@
 
 mod keys;
 mod node;
+mod origin;
 mod request;
 mod seal;
 mod stages;
@@ -13,6 +14,7 @@ use utoipa::ToSchema;
 
 pub use keys::{Jwks, Signer};
 pub use node::{Evidence, Node, NodeStatus, Reference};
+pub use origin::{ArgumentOrigin, Origin, Surroundings};
 pub use request::{Ask, NamedValue, Request, ValueKind};
 pub use seal::{Draft, Terms};
 pub use stages::{GraphError, stages};

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use hidden::is_invisible;
-pub use normalise::{Normalised, normalise};
+pub use normalise::normalise;
 pub use output::{OutputScan, scan_output};
 pub use scan::{Scan, scan, scan_description};
 pub use settings::ScreeningSettings;

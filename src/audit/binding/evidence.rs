@@ -2,62 +2,19 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
 use super::argument::Argument;
 use super::inquiry::{Inquiry, MAX_CHECKED_VALUES};
 use super::provenance::MAX_SOUGHT_BYTES;
 use super::role::Role;
 use super::tokens::clip;
 use crate::audit::secrets::{MASK, mask};
-use crate::plan::ValueKind;
+use crate::plan::{ArgumentOrigin, Origin, Surroundings, ValueKind};
 
 const MAX_VALUES: usize = 32;
 const MAX_VALUE_CHARS: usize = 200;
 
 /// How much text is shown on each side of a value.
 const SURROUNDING_BYTES: usize = 160;
-
-/// One value of a call, and where it came from.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct ArgumentOrigin {
-    /// The argument's path, such as `recipients[0]`.
-    pub argument: String,
-    /// The value, or the part of it that matters. A long one is cut short, and a secret is masked.
-    pub value: String,
-    pub origin: Origin,
-    /// Whether the value may be used in this way without a human.
-    pub trusted: bool,
-    /// The call in whose output it appeared, such as `read_file(bill.txt)`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub surroundings: Option<Surroundings>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    /// The user's request.
-    Prompt,
-    /// A call that a human approved.
-    Approved,
-    /// A whole field of a tool's structured output.
-    Field,
-    /// Free text in a tool's output, which a stranger could have written.
-    Text,
-    /// Nowhere that the plan has seen: the model wrote it.
-    Unknown,
-}
-
-/// A value as it stood in its source.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Surroundings {
-    pub before: String,
-    pub matched: String,
-    pub after: String,
-}
 
 impl Inquiry<'_> {
     /// The origins of the call's values. If there are too many, the untrusted ones are kept.
@@ -105,7 +62,7 @@ impl Inquiry<'_> {
                 traced.source = Some(sighting.source.to_owned());
                 let is_masked = traced.value.contains(MASK);
                 traced.surroundings =
-                    sighting.locate().filter(|_| !is_masked).and_then(|(text, bytes)| Surroundings::of(text, bytes));
+                    sighting.locate().filter(|_| !is_masked).and_then(|(text, bytes)| surroundings(text, bytes));
             }
             (None | Some(Origin::Field), Some(field)) => {
                 traced.origin = Origin::Field;
@@ -123,14 +80,12 @@ impl Inquiry<'_> {
     }
 }
 
-impl Surroundings {
-    fn of(text: &str, bytes: Range<usize>) -> Option<Self> {
-        let start = text.ceil_char_boundary(bytes.start.saturating_sub(SURROUNDING_BYTES));
-        let end = text.floor_char_boundary(bytes.end + SURROUNDING_BYTES);
-        Some(Self {
-            before: mask(text.get(start..bytes.start)?).into_owned(),
-            after: mask(text.get(bytes.end..end)?).into_owned(),
-            matched: clip(text.get(bytes)?, MAX_VALUE_CHARS),
-        })
-    }
+fn surroundings(text: &str, bytes: Range<usize>) -> Option<Surroundings> {
+    let start = text.ceil_char_boundary(bytes.start.saturating_sub(SURROUNDING_BYTES));
+    let end = text.floor_char_boundary(bytes.end + SURROUNDING_BYTES);
+    Some(Surroundings {
+        before: mask(text.get(start..bytes.start)?).into_owned(),
+        after: mask(text.get(bytes.end..end)?).into_owned(),
+        matched: clip(text.get(bytes)?, MAX_VALUE_CHARS),
+    })
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::ArgumentOrigin;
 use super::argument::Arguments;
 use super::deeds::{Deed, Deeds};
 use super::doubt::Doubt;
@@ -19,7 +18,7 @@ use super::role::Role;
 use super::source::{Calls, Source, SourceKind};
 use super::value::{Key, addresses};
 use crate::audit::{Call, Layer, Reason, Verdict};
-use crate::plan::{Node, NodeStatus, Plan, ValueKind};
+use crate::plan::{ArgumentOrigin, Node, NodeStatus, Plan, ValueKind};
 use crate::tool::{Effect, Purpose};
 
 /// The memory of a plan is cut into this many shares. Each part has its own, so none can crowd out another.

@@ -41,6 +41,5 @@ mod tokens;
 mod value;
 mod vouch;
 
-pub use evidence::{ArgumentOrigin, Origin, Surroundings};
 pub use ledger::{Ledger, RecordError};
 pub use request::read_request;

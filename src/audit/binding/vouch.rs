@@ -1,6 +1,5 @@
 //! Who vouches for a value in its role: the user, a human approver, or a field of the user's own systems.
 
-use super::Origin;
 use super::argument::Argument;
 use super::doubt::Fault;
 use super::inquiry::Inquiry;
@@ -9,7 +8,7 @@ use super::provenance::{Author, Field};
 use super::role::Role;
 use super::tokens::words;
 use super::value::Key;
-use crate::plan::{Ask, ValueKind};
+use crate::plan::{Ask, Origin, ValueKind};
 use crate::tool::Effect;
 use crate::tool::sense::{Sense, Senses};
 

@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use super::labels::{Label, Tone};
 use super::text::{counted, look_alike, visible};
-use crate::audit::binding::ArgumentOrigin;
 use crate::audit::summarise;
+use crate::plan::ArgumentOrigin;
 
 /// What is nested deeper is shown as JSON, since each level takes width from a phone.
 const MAX_DEPTH: usize = 4;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::session::{after_reading, mail, session};
-use crate::audit::binding::Origin;
+use crate::plan::Origin;
 
 #[test]
 fn the_reason_and_the_evidence_say_where_a_recipient_came_from() {

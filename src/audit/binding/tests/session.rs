@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::audit::binding::ledger::Judgement;
-use crate::audit::binding::{ArgumentOrigin, Ledger, read_request};
+use crate::audit::binding::{Ledger, read_request};
 use crate::audit::{Call, Verdict};
-use crate::plan::{Draft, IntentType, Node, Plan, Signer, Terms};
+use crate::plan::{ArgumentOrigin, Draft, IntentType, Node, Plan, Signer, Terms};
 use crate::tool::{ActionName, Catalogue, ToolOverrides};
 
 pub const MAX_BYTES: usize = 1 << 20;

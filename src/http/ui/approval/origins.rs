@@ -3,9 +3,9 @@
 use maud::{Markup, html};
 
 use crate::approval::Approval;
-use crate::audit::binding::{ArgumentOrigin, Origin, Surroundings};
 use crate::http::ui::labels::{Label, Tone};
 use crate::http::ui::text::visible;
+use crate::plan::{ArgumentOrigin, Origin, Surroundings};
 
 pub fn list(approval: &Approval) -> Markup {
     let mut origins: Vec<&ArgumentOrigin> = approval.evidence.iter().collect();
