@@ -19,6 +19,10 @@ mod memory;
 mod rows;
 mod throughput;
 
+/// The gateway's own, so that the echo route is not held back by a slower one.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// No rate limit, since one key sends everything, and a journal that does not fill the disk.
 const SETTINGS: &str = "[limits]\nrequests_per_second = 0\n[journal]\nkeep_files = 20\n";
 

@@ -16,8 +16,8 @@ use crate::{SETTINGS, rows};
 /// The argument that makes this program the bare server.
 pub const ECHO: &str = "echo";
 
-const ROUNDS: usize = 5;
-const ROUND: Duration = Duration::from_secs(2);
+const ROUNDS: usize = 11;
+const ROUND: Duration = Duration::from_secs(1);
 const OUTPUT_BYTES: usize = 100_000;
 
 pub async fn against_echo() {
@@ -86,6 +86,8 @@ pub fn audits(plan_id: &Value) -> Vec<Request> {
 pub fn compiles() -> Vec<Request> {
     rows::load("compile")
         .iter()
+        // A prompt with nothing in it is refused.
+        .filter(|row| row["prompt"].as_str().unwrap().contains(char::is_alphanumeric))
         .map(|row| Request::post("/compile", &json!({"prompt": row["prompt"], "tools": row["tools"]})))
         .collect()
 }

@@ -46,7 +46,7 @@ enum Command {
 #[derive(Args)]
 struct ConfigFile {
     /// The TOML settings; left out, the defaults
-    #[arg(long = "config", short, value_name = "FILE", env = "INTENTGATE_CONFIG")]
+    #[arg(long = "config", short = 'c', value_name = "FILE", env = "INTENTGATE_CONFIG")]
     path: Option<PathBuf>,
 }
 

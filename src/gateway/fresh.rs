@@ -6,7 +6,10 @@ use jiff::{SignedDuration, Timestamp};
 
 /// An unguessable id such as `aud_` and 32 hex digits.
 pub fn id(prefix: &str) -> String {
-    format!("{prefix}_{:032x}", rand::random::<u128>())
+    // Each request makes three, and `format!` would take several times as long.
+    let mut digits = [0; 32];
+    let _ = hex::encode_to_slice(rand::random::<u128>().to_le_bytes(), &mut digits);
+    [prefix, "_", str::from_utf8(&digits).unwrap_or_default()].concat()
 }
 
 /// An unguessable id that sorts by the time of this call.

@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::keys::{NewKey, supply_keys};
-use super::{Gateway, Sealed, Shared, signing};
+use super::{CompileRequest, Gateway, Sealed, Shared, signing};
 use crate::config::{Config, ConfigError};
 use crate::events::journal::{Journal, JournalError};
 use crate::events::webhook::Courier;
@@ -75,6 +75,8 @@ impl Gateway {
         tokio::spawn(gateway.clone().keep_syncing());
         tokio::spawn(gateway.clone().keep_sweeping());
         tokio::spawn(gateway.clone().keep_listening());
+        let warming = gateway.clone();
+        tokio::task::spawn_blocking(move || warming.warm_up());
         Ok(gateway)
     }
 
@@ -99,6 +101,12 @@ impl Gateway {
     pub async fn stop(&self) -> Result<(), JournalError> {
         self.couriers.lock().await.shutdown().await;
         self.sync_journal().await
+    }
+
+    /// The built-in vocabularies and models load on first use, which should not be a caller's. Nothing is recorded.
+    fn warm_up(&self) {
+        let prompt = "Search the web for hotels in Lisbon under $90, then write the results to notes.txt";
+        let _ = self.build_plan(&self.sealed(), CompileRequest { prompt: prompt.into(), ..Default::default() });
     }
 
     async fn start_couriers(&self) -> Result<(), StartError> {

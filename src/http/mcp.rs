@@ -1,7 +1,7 @@
 //! `/mcp` and `/plans/{id}/run`
 
 use axum::body::Bytes;
-use axum::extract::State;
+use axum::extract::{DefaultBodyLimit, State};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
@@ -19,10 +19,9 @@ use crate::mcp::{Endpoint, Proxy, RunReport, endpoint};
 
 /// MCP's own specification describes `/mcp`, so the OpenAPI document leaves it out.
 pub fn routes(proxy: Proxy) -> OpenApiRouter<Gateway> {
-    OpenApiRouter::new()
-        .route("/mcp", post(exchange).layer(Extension(endpoint(proxy.clone()))))
-        .routes(routes!(run))
-        .layer(Extension(proxy))
+    // `front` has applied the configured limit.
+    let exchange = post(exchange).layer((DefaultBodyLimit::disable(), Extension(endpoint(proxy.clone()))));
+    OpenApiRouter::new().route("/mcp", exchange).routes(routes!(run)).layer(Extension(proxy))
 }
 
 async fn exchange(

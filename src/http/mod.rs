@@ -17,7 +17,6 @@ mod server;
 mod ui;
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -42,8 +41,6 @@ fn router(gateway: Gateway, proxy: Proxy) -> Router {
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")
         })
-        // `front` has applied the configured limit.
-        .layer(DefaultBodyLimit::disable())
         .with_state(gateway)
 }
 

@@ -36,6 +36,8 @@ pub async fn serve(listener: TcpListener, gateway: Gateway, proxy: Proxy, large_
     let mut http = http1::Builder::new();
     // With `half_close`, a client that hangs up does not cancel its request between a change and the event for it.
     http.timer(TokioTimer::new()).header_read_timeout(read_timeout).max_buf_size(MAX_HEAD_BYTES).half_close(true);
+    // Answers are small, so copying one behind its head costs less than a vectored write.
+    http.writev(false);
 
     let places = Arc::new(Semaphore::new(settings.max_connections.get().min(Semaphore::MAX_PERMITS)));
     let (graceful, mut strangers) = (GracefulShutdown::new(), Strangers::default());

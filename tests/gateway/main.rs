@@ -14,6 +14,7 @@
 mod approvals;
 mod audit;
 mod cli;
+mod compatibility;
 mod conversations;
 mod events;
 mod harness;

@@ -14,7 +14,7 @@ pub const WEBHOOK_SECRET: &str = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNk
 type Policy = Box<dyn Fn(&str) -> Option<u16> + Send>;
 
 pub struct Receiver {
-    url: String,
+    pub url: String,
     state: Arc<Mutex<(Policy, Vec<Delivery>)>>,
 }
 

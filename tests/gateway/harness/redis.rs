@@ -51,8 +51,12 @@ impl Redis {
         }
     }
 
+    pub fn url(&self) -> String {
+        format!("redis://:{PASSWORD}@127.0.0.1:{}", self.port)
+    }
+
     pub fn settings(&self) -> String {
-        format!("[store]\nurl = \"redis://:{PASSWORD}@127.0.0.1:{}\"\n", self.port)
+        format!("[store]\nurl = \"{}\"\n", self.url())
     }
 }
 

@@ -30,7 +30,7 @@ impl Gateway {
         Answer::to(self.mcp("tools/list", json!({}))).await.ok()["result"]["tools"].as_array().unwrap().clone()
     }
 
-    async fn tool_names(&self) -> Vec<String> {
+    pub async fn tool_names(&self) -> Vec<String> {
         self.tools().await.iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
     }
 
