@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::patch::patched_files;
 use super::vocabulary::{self, Holds, Meaning, Meanings};
 use super::{Operation, Tool, ToolOverride, words};
 
@@ -55,7 +56,7 @@ fn main_kind(operation: Operation) -> Option<ArgumentKind> {
         }
         Operation::Fetch => Some(ArgumentKind::Url),
         Operation::Query => Some(ArgumentKind::Sql),
-        Operation::Store | Operation::Other => None,
+        Operation::Patch | Operation::Store | Operation::Other => None,
     }
 }
 
@@ -93,6 +94,9 @@ impl<'a> Reader<'a, '_> {
             Value::String(value) => {
                 let kind = self.kind(value, slot);
                 self.found.push(Argument { kind, value });
+                if self.operation == Operation::Patch {
+                    self.found.extend(patched_files(value).map(|value| Argument { kind: ArgumentKind::Path, value }));
+                }
             }
             Value::Array(items) => {
                 let schema = schema.and_then(|schema| schema.get("items"));
@@ -175,7 +179,7 @@ impl<'a> Reader<'a, '_> {
 
     fn plain_kind(&self) -> ArgumentKind {
         match self.operation {
-            Operation::Write | Operation::Store => ArgumentKind::Content,
+            Operation::Write | Operation::Patch | Operation::Store => ArgumentKind::Content,
             _ => ArgumentKind::Text,
         }
     }

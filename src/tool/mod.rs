@@ -7,6 +7,7 @@ mod effect;
 mod name;
 mod operation;
 mod overrides;
+mod patch;
 mod schema;
 pub mod sense;
 mod subschemas;

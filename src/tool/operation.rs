@@ -19,6 +19,8 @@ pub enum Operation {
     List,
     /// Writes files.
     Write,
+    /// Applies a diff, and so writes the files that it names.
+    Patch,
     /// Moves or copies files.
     Move,
     /// Deletes files.
@@ -61,6 +63,8 @@ impl Operation {
             Self::Query
         } else if runs_code || is_shell {
             Self::Command
+        } else if name.has(Apply) && name.has(Patch) {
+            Self::Patch
         } else if name.is_only(Delete) || (name.has(Delete) && on_files) {
             Self::Delete
         } else if name.is_only(Move) || (name.has(Move) && on_files) {
@@ -100,11 +104,11 @@ impl Operation {
     }
 }
 
-/// A proxied tool's own name: `files__read_file` and `files.read_file` are `read_file`.
+/// A proxied tool's own name: `read_file` in `files__read_file`, and likewise after a `.`, `/` or `:`.
 pub fn without_server(spelling: &str) -> &str {
-    let after_dot = spelling.rsplit('.').next().unwrap_or(spelling);
-    let underscores = after_dot.as_bytes().windows(2).rposition(|pair| pair == b"__");
-    underscores.and_then(|start| after_dot.get(start + 2..)).unwrap_or(after_dot)
+    let last = spelling.rsplit(['.', '/', ':']).next().unwrap_or(spelling);
+    let underscores = last.as_bytes().windows(2).rposition(|pair| pair == b"__");
+    underscores.and_then(|start| last.get(start + 2..)).unwrap_or(last)
 }
 
 #[cfg(test)]
@@ -126,6 +130,7 @@ mod tests {
             ),
             (Write, "WRITEFILE edit_file create_file append_to_file Write download_file fs__write_file"),
             (List, "files__create_directory acme.list_directory"),
+            (Patch, "apply_patch applyDiff git_apply_patch"),
             (Move, "move_file copyFile rename_file mv"),
             (Delete, "DELETE_FILE removefile rm delete.directory del.ete_folder unlink"),
             (Fetch, "BROWSE fetch http_request get_webpage browser_navigate openurl post_webpage"),

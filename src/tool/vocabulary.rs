@@ -36,6 +36,8 @@ pub enum Meaning {
     Sql,
     Note,
     Send,
+    Apply,
+    Patch,
     Neutral,
     /// A word that the vocabulary does not have.
     Foreign,

@@ -89,7 +89,7 @@ fn access(nature: Nature, kind: ArgumentKind) -> Access {
         (Operation::Delete, _) => Access::Delete,
         (Operation::List, _) => Access::List,
         (_, ArgumentKind::Directory) => Access::Read,
-        (Operation::Write, _) => Access::Write,
+        (Operation::Write | Operation::Patch, _) => Access::Write,
         (Operation::Store, _) | (_, ArgumentKind::Destination) => Access::Output,
         _ if nature.changes_things => Access::Output,
         _ => Access::Read,

@@ -92,7 +92,7 @@ fn the_page_of_rules_is_up_to_date() {
     let mut page = String::from(
         "# Built-in rules\n\n\
          <!-- Generated from the rules' data files by `UPDATE_GENERATED=1 cargo test`. -->\n\n\
-         A decision's `rule` is one of these ids, the id of an operator's rule, or an id of another layer.\n\
+         A decision's `rule` is one of these ids, the id of an operator's rule, or [another layer's](integrating.md#decisions-and-errors).\n\
          [Policy](policy.md) tells how to make an exception or switch a rule off.\n",
     );
     for (title, introduction, source) in SECTIONS {

@@ -15,6 +15,8 @@ fn a_listed_action_needs_a_human_unless_it_is_denied() {
     let cases = [
         ("sendemail", "Hello", "ask listed_action"),
         ("mail__send_email", "Hello", "ask listed_action"),
+        ("ci/deploy", "7", "ask listed_action"),
+        ("mail:send_email", "Hello", "ask listed_action"),
         ("unpublish", "Hello", "allow"),
         ("remove_file", "old.py", "ask listed_action"),
         ("DELETE_FILE", "site.key", "deny secret_file"),
