@@ -13,6 +13,11 @@ use super::rule::{WordList, embedded};
 pub const MASK: &str = "***";
 /// What stands between a name and its value.
 const JOINERS: [&str; 4] = ["=", ":", " is ", " é "];
+/// The same where the value is quoted, as in SQL's `PASSWORD 'x'`, or the name is a flag, as in `--password x`.
+const QUOTE: &str = " '";
+const FLAG: &str = " --";
+/// What always comes before a secret.
+const LEADS: [&str; 2] = ["IDENTIFIED BY ", "identified by "];
 const PEM_START: &str = "-----BEGIN ";
 /// Fewer characters after a prefix such as `sk-` are a word, not a key.
 const MIN_TOKEN_BYTES: usize = 12;
@@ -57,7 +62,9 @@ fn is_doubtful_name(name: &str) -> bool {
 fn is_token(value: &str) -> bool {
     let start = Input::new(value).range(..value.len().min(MIN_TOKEN_BYTES));
     CUES.find(start).is_some_and(|cue| {
-        cue.start() == 0 && cue.pattern().as_usize() > JOINERS.len() && token(value, cue.range()).is_some()
+        cue.start() == 0
+            && cue.pattern().as_usize() < SECRETS.token_prefixes.len()
+            && token(value, cue.range()).is_some()
     })
 }
 
@@ -66,6 +73,13 @@ fn next_secret(text: &str, from: usize) -> Option<Range<usize>> {
         PEM_START => Some(cue.end()..text.len()),
         ":" if text.get(cue.end()..)?.starts_with("//") => userinfo(text, cue.end() + "//".len()),
         joiner if JOINERS.contains(&joiner) => named_value(text, cue.range()),
+        QUOTE => named_value(text, cue.start()..cue.start() + 1),
+        FLAG => {
+            let space =
+                cue.end() + text.get(cue.end()..)?.bytes().take(MAX_NAME_BYTES).position(|byte| byte == b' ')?;
+            named_value(text, space..space + 1)
+        }
+        lead if LEADS.contains(&lead) => value_at(text, cue.end()).filter(|value| value.start > cue.end()),
         _ => token(text, cue.range()),
     })
 }
@@ -83,7 +97,11 @@ fn named_value(text: &str, joiner: Range<usize>) -> Option<Range<usize>> {
     if !is_doubtful && !is_secret_name(name) {
         return None;
     }
-    let mut value = text.get(joiner.end..)?.trim_start_matches([' ', ':']);
+    value_at(text, joiner.end)
+}
+
+fn value_at(text: &str, start: usize) -> Option<Range<usize>> {
+    let mut value = text.get(start..)?.trim_start_matches([' ', ':']);
     for scheme in ["Bearer ", "Basic "] {
         value = value.strip_prefix(scheme).unwrap_or(value);
     }
@@ -100,6 +118,8 @@ fn token(text: &str, prefix: Range<usize>) -> Option<Range<usize>> {
         return None;
     }
     let is_in_token = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'+');
+    let is_url = text.get(prefix.clone())?.ends_with('/');
+    let is_in_token = |byte: &u8| is_in_token(byte) || (is_url && *byte == b'/');
     let body = text.get(prefix.end..)?.bytes().take_while(is_in_token);
     // Keys are random, so one soon has a digit or a capital; `sk-learn-tutorial` has neither.
     let is_random =
@@ -121,7 +141,8 @@ static SECRETS: LazyLock<Secrets> = LazyLock::new(|| embedded(include_str!("secr
 
 #[expect(clippy::expect_used, reason = "embedded data that the tests load")]
 static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let cues = JOINERS.into_iter().chain([PEM_START]).chain(SECRETS.token_prefixes.iter().map(String::as_str));
+    let cues =
+        SECRETS.token_prefixes.iter().map(String::as_str).chain(JOINERS).chain(LEADS).chain([QUOTE, FLAG, PEM_START]);
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostLongest)
         .prefilter(false)
@@ -144,6 +165,12 @@ mod tests {
             (r#"{"client_secret": "two words", "n": 1}"#, r#"{"client_secret": "***", "n": 1}"#),
             ("Authorization: Bearer abc", "Authorization: Bearer ***"),
             (&format!("use {key} here"), "use *** here"),
+            ("ALTER USER ana WITH PASSWORD 'two words';", "ALTER USER ana WITH PASSWORD '***';"),
+            ("CREATE USER ana IDENTIFIED BY 'tulip9'", "CREATE USER ana IDENTIFIED BY '***'"),
+            ("sync --verbose --api-key tulip9 now", "sync --verbose --api-key *** now"),
+            ("sync --token=tulip9 now", "sync --token=*** now"),
+            (&format!("ig_{} failed", "0f".repeat(24)), "*** failed"),
+            ("post to https://hooks.slack.com/services/T1/B2/c3d4e5f6g7", "post to https://***"),
             ("-----BEGIN PRIVATE KEY-----\nMC4C", "-----BEGIN ***"),
         ] {
             assert_eq!(mask(text), masked);
@@ -152,9 +179,12 @@ mod tests {
 
     #[test]
     fn ordinary_text_is_not_even_copied() {
-        for text in
-            ["Lunch is at 12:30.", "https://a.example/@ana?sort_key=age&next_token=2", "an sk-learn-style-interface"]
-        {
+        for text in [
+            "Lunch is at 12:30.",
+            "https://a.example/@ana?sort_key=age&next_token=2",
+            "an sk-learn-style-interface",
+            "identified by name",
+        ] {
             assert!(matches!(mask(text), Cow::Borrowed(_)), "{text}");
         }
     }

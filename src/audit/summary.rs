@@ -26,7 +26,10 @@ fn append(summary: &mut String, value: &Value) {
         Value::Object(fields) => append_each(summary, ['{', '}'], fields, |summary, (name, value)| {
             append_text(summary, name);
             summary.push_str(": ");
-            if is_secret_name(name) { summary.push_str(MASK) } else { append(summary, value) }
+            // Headers and variables often come as `{"name": "DB_PASSWORD", "value": …}`.
+            let label = || fields.get("name").or_else(|| fields.get("key"))?.as_str();
+            let is_secret = is_secret_name(name) || (name == "value" && label().is_some_and(is_secret_name));
+            if is_secret { summary.push_str(MASK) } else { append(summary, value) }
         }),
         // Writing to a string cannot fail.
         scalar => _ = write!(summary, "{scalar}"),
@@ -66,6 +69,7 @@ mod tests {
     fn secrets_are_masked_by_field_and_inside_text() {
         let payload = json!({"user": "ana", "newPassword": 1234, "steps": ["token=abc", true], "auth": {"a": "b"}});
         assert_eq!(summarise(&payload), "{user: ana, newPassword: ***, steps: [token=***, true], auth: ***}");
+        assert_eq!(summarise(&json!([{"name": "DB_PASSWORD", "value": 1}])), "[{name: DB_PASSWORD, value: ***}]");
     }
 
     #[test]

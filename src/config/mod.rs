@@ -93,7 +93,7 @@ impl Source {
         let locate = |setting: String, error: &toml::de::Error| {
             let before = error.span().and_then(|span| self.text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
-            ConfigError::File { path: self.path.clone(), line, setting, cause: error.message().to_owned() }
+            ConfigError::File { path: self.path.clone(), line, setting, cause: without_value(error.message()) }
         };
         let syntax = |error| locate("not valid TOML".into(), &error);
         serde_path_to_error::deserialize::<_, Settings>(toml::Deserializer::parse(&self.text).map_err(syntax)?)
@@ -109,5 +109,16 @@ fn is_setting(name: &figment::value::UncasedStr) -> bool {
 
 fn environment_error(error: figment::Error) -> ConfigError {
     let variable = error.path.join("__").to_uppercase();
-    ConfigError::Invalid(format!("environment variable {ENV_PREFIX}{variable}: {}", error.kind))
+    ConfigError::Invalid(format!(
+        "environment variable {ENV_PREFIX}{variable}: {}",
+        without_value(&error.kind.to_string())
+    ))
+}
+
+/// serde quotes a string of the wrong type, and that may be a secret in the wrong place.
+fn without_value(message: &str) -> String {
+    match (message.split_once("string \""), message.rsplit_once("\", expected ")) {
+        (Some((before, _)), Some((_, expected))) => format!("{before}string, expected {expected}"),
+        _ => message.to_owned(),
+    }
 }
