@@ -79,6 +79,11 @@ impl EventType {
         Ok(selected)
     }
 
+    /// Whether it tells of something that stands even if the request then fails.
+    pub fn reports_a_change(self) -> bool {
+        ["approval.", "conversation.", "output.", "policy."].iter().any(|family| self.name().starts_with(family))
+    }
+
     /// Whether a webhook that lists no types is spared this one.
     pub fn is_routine(self) -> bool {
         self.severity() == Severity::Info
@@ -95,7 +100,7 @@ pub enum Severity {
 }
 
 /// An event on its way to the journal, already serialised but for its `seq`.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Entry {
     /// Set when a shared store numbers the events; otherwise the journal does.
     pub seq: Option<u64>,

@@ -1,26 +1,36 @@
 //! Records events and pages through them.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use serde::Serialize;
 
 use super::{Caller, Gateway, Result, fresh};
 use crate::events::{EVERY_TENANT, Entry, EventPage, EventType, Filter};
 
+const RETRY_EVERY: Duration = Duration::from_millis(250);
+
 impl Gateway {
     /// Returns once the event is in the journal. `data` must serialise as an object whose texts are bounded.
+    ///
+    /// A change that has been made cannot be taken back, so on an error its event is tried again until it is written.
+    /// Few can be waiting: no request makes a change while the journal or the store is known to be down.
     pub async fn record(&self, kind: EventType, tenant: &str, data: &(impl Serialize + Sync)) -> Result<()> {
         let mut entry = Entry::new(&fresh::id("evt"), kind, fresh::now(), tenant, data)?;
-        if let Some(shared) = self.store.shared() {
-            let sealed = self.sealed();
-            let tenants: BTreeSet<&str> = match tenant {
-                EVERY_TENANT => sealed.settings.keys.iter().map(|key| key.tenant.as_str()).collect(),
-                one => [one].into(),
-            };
-            entry.seq =
-                Some(Box::pin(shared.publish(&entry, &Vec::from_iter(tenants), self.journal.written().seq)).await?);
+        if !kind.reports_a_change() {
+            self.publish(&mut entry, tenant).await?;
+            return Ok(self.journal.append(entry).await?);
         }
-        Ok(self.journal.append(entry).await?)
+        let outcome = Box::pin(self.attempt(&mut entry, tenant)).await;
+        if outcome.is_err() {
+            let (gateway, tenant) = (self.clone(), tenant.to_owned());
+            tokio::spawn(async move {
+                while gateway.attempt(&mut entry, &tenant).await.is_err() {
+                    tokio::time::sleep(RETRY_EVERY).await;
+                }
+            });
+        }
+        outcome
     }
 
     /// A page of the caller's tenant's events, whatever tenant `filter` names.
@@ -30,5 +40,22 @@ impl Gateway {
             Some(shared) => shared.events(&caller.tenant, &filter).await?,
             None => self.journal.page(filter).await?,
         })
+    }
+
+    async fn attempt(&self, entry: &mut Entry, tenant: &str) -> Result<()> {
+        self.publish(entry, tenant).await?;
+        Ok(self.journal.append(entry.clone()).await?)
+    }
+
+    /// Puts the entry in the replicas' stream, which numbers it, unless it is there already.
+    async fn publish(&self, entry: &mut Entry, tenant: &str) -> Result<()> {
+        let Some(shared) = self.store.shared().filter(|_| entry.seq.is_none()) else { return Ok(()) };
+        let sealed = self.sealed();
+        let tenants: BTreeSet<&str> = match tenant {
+            EVERY_TENANT => sealed.settings.keys.iter().map(|key| key.tenant.as_str()).collect(),
+            one => [one].into(),
+        };
+        entry.seq = Some(Box::pin(shared.publish(entry, &Vec::from_iter(tenants), self.journal.written().seq)).await?);
+        Ok(())
     }
 }

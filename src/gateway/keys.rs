@@ -1,6 +1,7 @@
 //! API keys. Only their SHA-256 is ever kept.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -88,6 +89,15 @@ pub(super) fn supply_keys(settings: &mut Settings, show: impl FnOnce(&[NewKey]))
     stored.keys.iter().try_for_each(KeySettings::validate).map_err(|cause| StartError::file(&path, cause))?;
     settings.keys = stored.keys;
     Ok(())
+}
+
+/// Once a config has keys of its own, removing them must not bring those of a first start back.
+pub(super) fn retire_generated_keys(settings: &Settings) -> Result<(), StartError> {
+    let path = settings.server.data_dir.join(GENERATED_KEYS_FILE);
+    match std::fs::remove_file(&path) {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(StartError::file(&path, cause)),
+        _ => Ok(()),
+    }
 }
 
 fn generate(path: &Path) -> Result<Vec<NewKey>, StartError> {

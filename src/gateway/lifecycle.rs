@@ -11,11 +11,11 @@ use arc_swap::ArcSwap;
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::keys::{NewKey, supply_keys};
+use super::keys::{NewKey, retire_generated_keys, supply_keys};
 use super::{CompileRequest, Gateway, Sealed, Shared, signing};
 use crate::config::{Config, ConfigError};
 use crate::events::journal::{Journal, JournalError};
-use crate::events::webhook::Courier;
+use crate::events::webhook::{Courier, Endpoint};
 use crate::events::{EVERY_TENANT, EventType};
 use crate::store::{Store, StoreError};
 
@@ -47,6 +47,7 @@ impl StartError {
 impl Gateway {
     pub async fn start(mut config: Config, show_keys: impl FnOnce(&[NewKey])) -> Result<Self, StartError> {
         let lock = lock_data_dir(&config.settings.server.data_dir)?;
+        let has_own_keys = !config.settings.keys.is_empty();
         supply_keys(&mut config.settings, show_keys)?;
         let sealed = Sealed::new(config)?;
         let settings = &sealed.settings;
@@ -70,8 +71,7 @@ impl Gateway {
             stopping: Default::default(),
             _lock: lock,
         }));
-        gateway.start_couriers().await?;
-        gateway.announce_policy().await;
+        gateway.adopt(gateway.sealed(), has_own_keys).await?;
         tokio::spawn(gateway.clone().keep_syncing());
         tokio::spawn(gateway.clone().keep_sweeping());
         tokio::spawn(gateway.clone().keep_listening());
@@ -90,11 +90,9 @@ impl Gateway {
         }
         config.deployment = old.deployment.clone();
         config.settings.keep_deployment(&old.settings);
+        let has_own_keys = !config.settings.keys.is_empty();
         supply_keys(&mut config.settings, show_keys)?;
-        self.sealed.store(Arc::new(Sealed::new(config)?));
-        let restarted = self.start_couriers().await;
-        self.announce_policy().await;
-        restarted
+        self.adopt(Arc::new(Sealed::new(config)?), has_own_keys).await
     }
 
     /// Call this once no request is open. Webhooks go on from their cursors at the next start.
@@ -109,33 +107,34 @@ impl Gateway {
         let _ = self.build_plan(&self.sealed(), CompileRequest { prompt: prompt.into(), ..Default::default() });
     }
 
-    async fn start_couriers(&self) -> Result<(), StartError> {
-        let (sealed, mut running) = (self.sealed(), self.couriers.lock().await);
-        running.shutdown().await;
+    fn open_couriers(&self, sealed: &Sealed) -> Result<Vec<Courier>, StartError> {
         let folder = sealed.settings.server.data_dir.join("webhooks");
-        let mut watched = Vec::new();
-        for endpoint in &sealed.endpoints {
-            let courier = Courier::new(endpoint.clone(), self.journal.clone(), &folder);
-            let courier = courier.map_err(|cause| StartError::file(&folder, cause))?;
-            watched.push((endpoint.name.clone(), courier.progress()));
-            running.spawn(courier.run());
-        }
-        self.metrics.watch_webhooks(watched);
-        Ok(())
+        let courier = |endpoint: &Endpoint| Courier::new(endpoint.clone(), self.journal.clone(), &folder);
+        sealed.endpoints.iter().map(courier).collect::<Result<_, _>>().map_err(|cause| StartError::file(&folder, cause))
     }
 
-    /// Redis may come up after the gateway, so a failure is tried again and does not stop the start.
-    async fn announce_policy(&self) {
-        let (gateway, data) = (self.clone(), json!({"policy_digest": self.sealed().digest}));
-        tracing::info!(policy_digest = self.sealed().digest, "policy sealed");
+    /// Puts a config in force. Whatever can fail comes first, so that a refusal changes nothing.
+    async fn adopt(&self, sealed: Arc<Sealed>, has_own_keys: bool) -> Result<(), StartError> {
+        let mut running = self.couriers.lock().await;
+        let couriers = self.open_couriers(&sealed)?;
+        if has_own_keys {
+            retire_generated_keys(&sealed.settings)?;
+        }
+        self.sealed.store(sealed.clone());
+        running.shutdown().await;
+        let names = sealed.endpoints.iter().map(|endpoint| endpoint.name.clone());
+        self.metrics.watch_webhooks(names.zip(couriers.iter().map(Courier::progress)).collect());
+        for courier in couriers {
+            running.spawn(courier.run());
+        }
+
+        tracing::info!(policy_digest = sealed.digest, "policy sealed");
+        // Redis may come up after the gateway, so this does not stop the start.
+        let data = json!({"policy_digest": sealed.digest});
         if let Err(error) = self.record(EventType::PolicyLoaded, EVERY_TENANT, &data).await {
             tracing::warn!(%error, "not ready yet");
-            tokio::spawn(async move {
-                while gateway.record(EventType::PolicyLoaded, EVERY_TENANT, &data).await.is_err() {
-                    sleep(SWEEP_EVERY).await;
-                }
-            });
         }
+        Ok(())
     }
 
     async fn keep_syncing(self) {

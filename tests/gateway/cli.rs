@@ -13,7 +13,7 @@ fn printed(output: &Output) -> String {
 }
 
 #[tokio::test]
-async fn a_first_start_prints_its_keys_once_and_keeps_only_their_digests() {
+async fn a_first_start_prints_keys_once_and_they_work_until_the_config_has_its_own() {
     let mut gateway = Gateway::prepare("");
     fs::write(gateway.path("intentgate.toml"), "server.listen = \"127.0.0.1:0\"").unwrap();
     let first = gateway.launch();
@@ -27,6 +27,13 @@ async fn a_first_start_prints_its_keys_once_and_keeps_only_their_digests() {
     gateway.stop("TERM");
     assert!(!gateway.launch().contains("ig_"));
     Answer::to(gateway.client.get(format!("{}/events", gateway.url)).bearer_auth(keys[2])).await.ok();
+
+    gateway.reload("").await;
+    gateway.stop("TERM");
+    fs::write(gateway.path("intentgate.toml"), "server.listen = \"127.0.0.1:0\"").unwrap();
+    assert!(gateway.launch().contains("ig_"));
+    let with_retired_key = gateway.client.get(format!("{}/events", gateway.url)).bearer_auth(keys[2]);
+    assert_eq!(Answer::to(with_retired_key).await.status, 401);
 }
 
 #[tokio::test]
@@ -57,6 +64,7 @@ fn a_wrong_setting_is_named() {
             "webhooks[0].events",
         ),
         ("[store]\nurl = \"postgres://:hunter2@db\"", "store.url"),
+        ("store = \"redis://:hunter2@db\"", "line 1: store: invalid type: string, expected"),
         ("[catalogue]\nfile = \"absent.json\"", "absent.json"),
         (
             "[[policy.rules]]\nid = \"half\"\nwhen = \"action ==\"\nthen = \"deny\"\nreason = \"x\"",

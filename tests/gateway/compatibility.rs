@@ -75,7 +75,7 @@ async fn the_generated_keys_work_and_the_journal_goes_on() {
 async fn a_webhook_gets_the_event_that_was_set_aside() {
     let receiver = Receiver::start(|_| Some(200)).await;
     let mut gateway = upgraded(&format!(
-        "[[webhooks]]\nurl = 'http://hooks.example/intentgate'\nsecret = '{WEBHOOK_SECRET}'\nretry_hours = 65535"
+        "[[webhooks]]\nurl = 'http://hooks.example/intentgate'\nsecret = '{WEBHOOK_SECRET}'\nevents = ['action.denied']"
     ));
     // A cursor belongs to its URL, so the receiver stands in as the proxy to that.
     gateway.environment.push(("HTTP_PROXY".into(), receiver.url.clone()));

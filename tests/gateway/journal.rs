@@ -185,6 +185,25 @@ async fn a_full_disk_allows_nothing_and_the_gateway_recovers() {
     assert_eq!(text(&gateway, "jsonl").matches("action.allowed").count(), allowed + 1);
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_change_that_meets_a_full_disk_is_recorded_once_there_is_room() {
+    let gateway = Gateway::start("[journal]\nsync_ms = 3600000");
+    let id = gateway.ask(json!({"action": "DEPLOY", "payload": "prod"})).await;
+    // The first sync may still be under way, and a failure of that would refuse the ruling before it is made.
+    let checkpoints = || text(&gateway, "jsonl").matches("\"checkpoint\":").count();
+    eventually("the first sync", async || (checkpoints() == 2).then_some(())).await;
+    let limit_files = |bytes| {
+        rlimit::prlimit(gateway.pid() as i32, rlimit::Resource::FSIZE, Some((bytes, rlimit::INFINITY)), None).unwrap();
+    };
+    limit_files(text(&gateway, "jsonl").len() as u64);
+    let ruling = gateway.post(&format!("/approvals/{id}"), "approver", json!({"decision": "approve"})).await;
+    ruling.is_problem(503, "journal");
+    limit_files(rlimit::INFINITY);
+    eventually("the event", async || text(&gateway, "jsonl").contains("approval.approved").then_some(())).await;
+    assert_eq!(gateway.events("approval.approved").await.len(), 1);
+}
+
 #[test]
 fn a_second_process_on_one_data_dir_is_refused() {
     let second = Gateway::start("").run(&["serve"]);

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Gateway, eventually};
+use crate::harness::{Gateway, Receiver, eventually};
 
 fn browse() -> Value {
     json!({"action": "BROWSE", "payload": "https://rival.example/"})
@@ -55,4 +55,17 @@ async fn a_broken_file_is_refused_with_its_cause() {
     gateway.signal("HUP");
     eventually("the cause", async || gateway.log().contains("line 2: policy.restricted_domain").then_some(())).await;
     assert_eq!(gateway.audit(browse()).await["layer"], "seal");
+}
+
+#[tokio::test]
+async fn a_reload_that_is_refused_late_changes_nothing() {
+    let receiver = Receiver::start(|_| Some(200)).await;
+    let gateway = Gateway::start(&receiver.settings());
+    let cursor = fs::read_dir(gateway.path("data/webhooks")).unwrap().next().unwrap().unwrap().path();
+    fs::write(cursor, "").unwrap();
+    gateway.write_config(&(receiver.settings() + "[policy]\nmode = \"monitor\""));
+    gateway.signal("HUP");
+    eventually("the cause", async || gateway.log().contains("is no cursor").then_some(())).await;
+    assert_eq!(gateway.audit(browse()).await["decision"], "deny");
+    assert_eq!(receiver.accepted(1).await[0].body["type"], "policy.tampered");
 }
