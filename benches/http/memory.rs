@@ -11,14 +11,17 @@ use crate::{SETTINGS, rows};
 
 const STEPS: usize = 5;
 const REQUESTS_PER_STEP: usize = 200_000;
-const LARGE_PLANS_PER_STEP: usize = 40;
+const LARGE_PLANS_PER_STEP: usize = 100;
 const STEP_LIMIT: Duration = Duration::from_secs(120);
 
 pub async fn measure() {
     let (mut gateway, started) = (Gateway::prepare(SETTINGS), Instant::now());
     gateway.launch();
     gateway.get("/readyz", "nobody").await.ok();
-    println!("{:40} ready in {} ms, {} MB", "first start", started.elapsed().as_millis(), resident_mb(&gateway));
+    let ready_ms = started.elapsed().as_millis();
+    // The models go on loading after that.
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    println!("{:40} ready in {ready_ms} ms, idle at {} MB", "first start", resident_mb(&gateway));
 
     let (audits, compiles, texts) = (audits(&json!(null)), compiles(), rows::load("scan"));
     let mut sizes = Vec::new();
@@ -48,7 +51,7 @@ pub async fn measure() {
         }
         sizes.push(resident_mb(&gateway));
     }
-    println!("{:40} {sizes:?} MB", "after each 40 of the largest plans");
+    println!("{:40} {sizes:?} MB", "after each 100 of the largest plans");
 }
 
 /// A body and an output at their limits, with tools that no other plan shares.
