@@ -17,7 +17,8 @@ pub fn assemble(text: &str, prompt: &Prompt, calls: &[Call], confidences: &[f32]
     let ids: BTreeMap<usize, String> =
         order.iter().enumerate().map(|(position, &call)| (call, format!("node_{position}"))).collect();
     let step = |call: &Call| prompt.clauses.get(call.clause).map(|clause| clause.step);
-    let characters: Vec<usize> = text.char_indices().map(|(at, _)| at).collect();
+    let characters: Vec<usize> =
+        if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() };
     let (mut nodes, mut missing) = (Vec::new(), Vec::new());
     for index in order {
         let (call, node_id) = (calls.get(index)?, ids.get(&index)?);
@@ -95,9 +96,10 @@ fn slot<'v>(root: &'v mut Value, path: &[Segment]) -> Option<&'v mut Value> {
     })
 }
 
-/// `characters` holds the byte at which each character of the prompt starts.
+/// `characters` holds the byte at which each character of the prompt starts, or nothing if all are ASCII.
 fn evidence(prompt: &Prompt, characters: &[usize], extent: Extent) -> Evidence {
     let text = prompt.tokens.text(extent);
-    let start = characters.partition_point(|&at| at < prompt.tokens.at(extent.start).start);
+    let byte = prompt.tokens.at(extent.start).start;
+    let start = if characters.is_empty() { byte } else { characters.partition_point(|&at| at < byte) };
     Evidence { start, end: start + text.chars().count(), text: text.to_owned() }
 }

@@ -18,6 +18,8 @@ pub struct Call<'a> {
     pub is_implied: bool,
     /// The probability of the least sure decision about further values.
     pub repeat_certainty: f32,
+    /// The best log odds among the values that no parameter took.
+    pub near_miss: f32,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -2,7 +2,8 @@
 
 use super::call::{Call, Source};
 use super::choice::Request;
-use super::model::{Features, capped};
+use super::lexicon::Class;
+use super::model::{Features, Key, capped};
 use super::prompt::{Extent, Kind, Prompt};
 
 /// Keeps a logarithm finite.
@@ -35,7 +36,24 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
         features.value("tool's probability", request.probability);
         features.case("unused names", capped(names, 2));
         features.case("unused values", capped(values, 2));
-        features.flag("several tools", requests.len() > 1);
+        features.case("tools", capped(requests.len(), 3));
+        features.value("length", (prompt.tokens.len() as f32).ln() / 3.0);
+        let profile = request.entry.profile;
+        let words = request
+            .clauses
+            .iter()
+            .filter_map(|&clause| prompt.clauses.get(clause))
+            .flat_map(|clause| clause.extent.indices());
+        let left = words.filter(|&at| prompt.tokens.at(at).is_content_word() && is_used.get(at) == Some(&false));
+        let is_foreign = |&at: &usize| {
+            let word = prompt.tokens.at(at).word;
+            !word.is_verb()
+                && !word.is(Class::Vague)
+                && !profile.parameter_words.may_have(word.term)
+                && word.term.best_likeness(&profile.description) + word.term.best_likeness(&profile.nouns) == 0.0
+        };
+        features.value("unexplained", (left.filter(is_foreign).count().min(16) as f32).sqrt() / 2.0);
+        features.flag("changes", profile.makes_changes());
         features
     };
     let shared: Vec<Features> = requests.iter().map(describe_request).collect();
@@ -46,11 +64,10 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
             calls.iter().filter(|other| other.request == call.request && !other.is_implied).nth(1).is_some();
         // With several calls the values of one are rivals of the others', so their certainty says little.
         let doubt = |certainty: f32| if is_repeated { 0.0 } else { surprise(certainty) };
-        features
-            .value("arguments", call.arguments.iter().map(|argument| doubt(argument.certainty)).sum::<f32>().min(4.0));
+        features.value("arguments", literals().map(|argument| doubt(argument.certainty)).sum::<f32>().min(4.0));
         features.value("weakest", literals().map(|argument| argument.score).fold(6.0, f32::min).max(-2.0) / 4.0);
         features.value("repeats", surprise(call.repeat_certainty));
-        features.value("count", (call.arguments.len() as f32).sqrt());
+        features.value("count", (literals().count() as f32).sqrt());
         let is_plain =
             |words: Extent| prompt.spans_in(words).any(|(_, span)| span.extent == words && span.kind >= Kind::Title);
         features.case(
@@ -61,6 +78,34 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
             call.parameters().filter(|&(index, parameter)| !parameter.is_required && call.argument(index).is_none());
         features.value("left out", (open.count() as f32).sqrt());
         features.flag("several calls", is_repeated);
+        features.case("near miss", capped((call.near_miss + 5.0).max(0.0) as usize, 6));
+        features.value("near miss by", call.near_miss.clamp(-4.0, 4.0) / 4.0);
+        for argument in &call.arguments {
+            let Some(parameter) = call.entry.profile.parameters.get(argument.parameter) else { continue };
+            let Source::Literal(value) = &argument.source else { continue };
+            let span = argument.extent.and_then(|words| prompt.spans_in(words).find(|(_, span)| span.extent == words));
+            let kind = span
+                .filter(|_| !parameter.is_closed && !parameter.is_flag)
+                .map_or(u32::MAX, |(_, span)| span.kind as u32);
+            features.add(Key::of("kind").with(kind).with(parameter.is_list), if is_repeated { 0.3 } else { 0.6 });
+            features.flag(
+                "lacks its region",
+                parameter.spelling.wants_region && value.as_str().is_some_and(|text| !text.contains(',')),
+            );
+            features.flag(
+                "guessed year",
+                span.and_then(|(_, span)| span.moment().filter(|_| span.kind == Kind::Date))
+                    .is_some_and(|moment| !moment.is_definite)
+                    && !parameter.spelling.formats.is_empty(),
+            );
+            features.flag("own notation", parameter.spelling.has_notation);
+        }
+        let links = call.arguments.iter().filter(|argument| matches!(argument.source, Source::Output { .. }));
+        if let Some(certainty) = links.map(|argument| argument.certainty).reduce(f32::min) {
+            features.flag("linked", true);
+            features.value("link", surprise(certainty));
+        }
+        features.flag("implied", call.is_implied);
         features.flag("lacks", call.lacking().next().is_some());
         features
     };

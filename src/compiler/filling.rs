@@ -13,7 +13,7 @@ const REACH_BACK: usize = 6;
 const REACH_AHEAD: usize = 2;
 /// What a value loses, in log odds, for standing in another request's clause, and what more if that clause is later.
 const BORROWED_REQUIRED: f32 = 2.5;
-const BORROWED_OPTIONAL: f32 = 6.0;
+const BORROWED_OPTIONAL: f32 = 5.0;
 const BORROWED_AHEAD: f32 = 1.5;
 /// What it loses instead if an earlier call gives it to a parameter of the same name.
 const SHARED: f32 = 1.0;
@@ -47,6 +47,8 @@ pub fn fill<'a>(
             judge(request, picks, candidate, features)
         });
 
+        let is_left = |candidate: &&Candidate| !picks.iter().any(|pick| pick.candidate.collides(candidate));
+        let near_miss = pool.iter().filter(is_left).map(|candidate| candidate.score).fold(f32::MIN, f32::max);
         let groups = fan_out(prompt, profile, picks, max_calls)?;
         let (first, is_single) = (calls.len(), groups.len() == 1);
         for picks in groups {
@@ -56,8 +58,15 @@ pub fn fill<'a>(
             };
             let clause = latest.filter(is_request).max().unwrap_or(request.anchor);
             let arguments = call::arguments(prompt, request.entry, &picks);
-            let call =
-                Call { entry: request.entry, request: index, clause, arguments, is_implied: false, repeat_certainty };
+            let call = Call {
+                entry: request.entry,
+                request: index,
+                clause,
+                arguments,
+                is_implied: false,
+                repeat_certainty,
+                near_miss,
+            };
             if !calls.iter().skip(first).any(|earlier| earlier.is_same(&call)) {
                 calls.push(call);
             }

@@ -7,6 +7,7 @@ const MAGIC: &[u8; 4] = b"igc1";
 /// Weights are stored as multiples of this.
 const WEIGHT_STEP: f32 = 1.0 / 1024.0;
 pub const SLOTS: usize = 1 << 16;
+const USUAL_FEATURES: usize = 128;
 
 /// A hash that stands for a word or a feature. It is the same on every platform, since the stored weights depend on it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,8 +38,14 @@ impl From<Key> for u32 {
 }
 
 /// What is true of one option in a decision.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Features(Vec<(u16, f32)>);
+
+impl Default for Features {
+    fn default() -> Self {
+        Self(Vec::with_capacity(USUAL_FEATURES))
+    }
+}
 
 impl Features {
     #[inline(always)]
@@ -76,6 +83,10 @@ impl Features {
         self.0.iter_mut().skip(end).for_each(|(slot, _)| *slot = context.with(*slot).slot());
     }
 
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }
@@ -97,7 +108,14 @@ impl Default for Weights {
 
 impl Weights {
     pub fn score(&self, features: &Features) -> f32 {
-        features.0.iter().map(|&(slot, value)| self.0.get(usize::from(slot)).map_or(0.0, |weight| weight * value)).sum()
+        let Some(weights) = self.0.first_chunk::<SLOTS>() else { return 0.0 };
+        let term = |&(slot, value): &(u16, f32)| weights.get(usize::from(slot)).map_or(0.0, |weight| weight * value);
+        // Four sums, so that no addition waits for the one before.
+        let (fours, rest) = features.0.as_chunks::<4>();
+        let sums = fours
+            .iter()
+            .fold([0.0; 4], |[a, b, c, d], [e, f, g, h]| [a + term(e), b + term(f), c + term(g), d + term(h)]);
+        sums.into_iter().chain(rest.iter().map(term)).sum()
     }
 }
 

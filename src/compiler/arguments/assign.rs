@@ -1,17 +1,22 @@
 //! The best assignment of values to parameters, in which no words serve twice.
 
+use std::ops::Range;
+
 use super::Candidate;
 use crate::compiler::model::share;
-use crate::compiler::toolbox::Profile;
+use crate::compiler::toolbox::{Parameter, Profile};
 
 const BEAM_WIDTH: usize = 8;
 const OPTIONS_PER_PARAMETER: usize = 6;
 /// A call needs its required arguments, so a doubtful value for one is worth this much more than its log odds.
-const REQUIRED_BONUS: f32 = 2.5;
+const REQUIRED_BONUS: f32 = 2.0;
 /// Words that fit an optional parameter were more likely written for it than by chance.
 const OPTIONAL_BONUS: f32 = 0.3;
-/// For two parameters of one type whose values are written in the schema's order.
-const ORDER_BONUS: f32 = 0.3;
+/// For a value that is written before that of an earlier parameter of its type, or of its twin such as `side1`.
+const ORDER_COST: f32 = 0.4;
+const TWIN_ORDER_COST: f32 = 2.0;
+/// For a value that is clauses away from all the others.
+const DISTANCE_COST: f32 = 0.5;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pick {
@@ -22,39 +27,41 @@ pub struct Pick {
 
 /// A beam search over the parameters. The picks are in the parameters' order.
 pub fn assign(profile: &Profile, pool: &[Candidate]) -> Vec<Pick> {
-    let mut sorted: Vec<Candidate> = pool.iter().copied().filter(|option| option.score > -REQUIRED_BONUS).collect();
+    let option_gain = |option: &Candidate| {
+        let is_required = profile.parameters.get(option.parameter).is_some_and(|parameter| parameter.is_required);
+        option.score + if is_required { REQUIRED_BONUS } else { OPTIONAL_BONUS }
+    };
+    let mut sorted: Vec<Candidate> = Vec::with_capacity(pool.len());
+    sorted.extend(pool.iter().filter(|option| option.score > -REQUIRED_BONUS));
     sorted.sort_by(|one, other| one.parameter.cmp(&other.parameter).then(other.score.total_cmp(&one.score)));
-    let groups = || sorted.chunk_by(|one, other| one.parameter == other.parameter);
-    let parameter = |candidate: &Candidate| profile.parameters.get(candidate.parameter);
-    let kind = |candidate: &Candidate| parameter(candidate).map(|parameter| parameter.kind);
+    let groups = sorted.chunk_by(|one, other| one.parameter == other.parameter);
+    let groups = groups.map(|options| options.split_at(options.partition_point(|option| option_gain(option) > 0.0)).0);
 
-    let mut beam: Vec<(f32, Vec<&Candidate>)> = vec![(0.0, Vec::new())];
-    for options in groups() {
-        let is_required = options.first().and_then(parameter).is_some_and(|parameter| parameter.is_required);
-        let bonus = if is_required { REQUIRED_BONUS } else { OPTIONAL_BONUS };
-        let mut steps: Vec<(f32, &[&Candidate], Option<&Candidate>)> = Vec::new();
-        for (total, chosen) in &beam {
-            steps.push((*total, chosen, None));
-            let free = options
-                .iter()
-                .take_while(|option| option.score + bonus > 0.0)
-                .filter(|option| !chosen.iter().any(|other| other.collides(option)));
-            steps.extend(free.take(OPTIONS_PER_PARAMETER).map(|option| {
-                let peer = chosen.iter().rfind(|other| kind(other) == kind(option));
-                let order =
-                    if peer.is_some_and(|peer| peer.extent.start > option.extent.start) { -ORDER_BONUS } else { 0.0 };
-                (total + option.score + bonus + order, chosen.as_slice(), Some(option))
-            }));
+    // Each partial assignment is a score and a run of `chosen`.
+    let mut chosen: Vec<&Candidate> = Vec::with_capacity(BEAM_WIDTH * profile.parameters.len());
+    let mut beam: Vec<(f32, Range<usize>)> = Vec::with_capacity(BEAM_WIDTH);
+    beam.push((0.0, 0..0));
+    let mut steps: Vec<(f32, Range<usize>, Option<&Candidate>)> = Vec::with_capacity(4 * BEAM_WIDTH);
+    for options in groups.filter(|options| !options.is_empty()) {
+        for (total, run) in beam.drain(..) {
+            let before = chosen.get(run.clone()).unwrap_or_default();
+            let free = options.iter().filter(|option| !before.iter().any(|other| other.collides(option)));
+            let gain = |option| option_gain(option) - disorder(profile, before, option);
+            steps.push((total, run.clone(), None));
+            steps.extend(
+                free.take(OPTIONS_PER_PARAMETER).map(|option| (total + gain(option), run.clone(), Some(option))),
+            );
         }
         steps.sort_by(|one, other| other.0.total_cmp(&one.0));
-        beam = steps
-            .into_iter()
-            .take(BEAM_WIDTH)
-            .map(|(total, chosen, next)| (total, chosen.iter().copied().chain(next).collect()))
-            .collect();
+        for (total, run, next) in steps.drain(..).take(BEAM_WIDTH) {
+            let first = chosen.len();
+            chosen.extend_from_within(run);
+            chosen.extend(next);
+            beam.push((total, first..chosen.len()));
+        }
     }
 
-    let best = beam.into_iter().next().map(|(_, chosen)| chosen).unwrap_or_default();
+    let best = beam.first().and_then(|(_, run)| chosen.get(run.clone())).unwrap_or_default();
     let pick = |&&candidate: &&Candidate| {
         let is_free =
             |rival: &&Candidate| !best.iter().any(|other| other.parameter != rival.parameter && other.collides(rival));
@@ -62,4 +69,19 @@ pub fn assign(profile: &Profile, pool: &[Candidate]) -> Vec<Pick> {
         Pick { candidate, certainty: share(candidate.score, rivals.map(|rival| rival.score)) }
     };
     best.iter().map(pick).collect()
+}
+
+/// What a value loses for where it stands, given the values of the parameters before its own.
+fn disorder(profile: &Profile, before: &[&Candidate], option: &Candidate) -> f32 {
+    let Some(own) = profile.parameters.get(option.parameter) else { return 0.0 };
+    let stands_later = |is_peer: &dyn Fn(&Parameter) -> bool| {
+        let peer = before.iter().rfind(|other| profile.parameters.get(other.parameter).is_some_and(is_peer));
+        peer.is_some_and(|peer| peer.extent.start > option.extent.start)
+    };
+    let is_apart = !before.is_empty() && before.iter().all(|other| other.clause.abs_diff(option.clause) > 1);
+    let order = match stands_later(&|other| other.family == own.family) {
+        true => TWIN_ORDER_COST,
+        false => ORDER_COST * f32::from(stands_later(&|other| other.kind == own.kind)),
+    };
+    order + DISTANCE_COST * f32::from(is_apart)
 }

@@ -6,8 +6,8 @@ use super::order;
 use super::render::fits;
 use crate::compiler::lexicon::Topic;
 use crate::compiler::model::{Features, Key};
-use crate::compiler::prompt::{Extent, Kind, Notation, Prompt, Span, surroundings};
-use crate::compiler::toolbox::{Parameter, Profile, Type};
+use crate::compiler::prompt::{Extent, Form, Kind, Notation, Prompt, Span, surroundings};
+use crate::compiler::toolbox::{Parameter, Profile, Type, look};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Candidate {
@@ -54,7 +54,25 @@ impl Candidate {
     }
 }
 
-pub fn each_candidate(prompt: &Prompt, profile: &Profile, clause: usize, visit: impl FnMut(Candidate, &Features)) {
+/// The features of a span that hold for every parameter that takes numbers, or for every other. The candidates of
+/// [`each_candidate`] come without them.
+pub fn describe_span(span: &Span, is_numeric: bool, features: &mut Features) {
+    features.cross(sort(span, is_numeric), &span.traits);
+    features.cross(sort(span, is_numeric), &span.edges);
+}
+
+fn sort(span: &Span, is_numeric: bool) -> Key {
+    Key::of("span").with(span.number().is_some()).with(is_numeric)
+}
+
+/// `is_hopeless` tells the indices of the spans to pass over.
+pub fn each_candidate(
+    prompt: &Prompt,
+    profile: &Profile,
+    clause: usize,
+    is_hopeless: impl Fn(usize) -> bool,
+    visit: impl FnMut(Candidate, &Features),
+) {
     let Some(found) = prompt.clauses.get(clause).filter(|_| !profile.parameters.is_empty()) else { return };
     let cues = Cues::new(prompt, profile, found.extent);
     let mut block = Block {
@@ -69,7 +87,7 @@ pub fn each_candidate(prompt: &Prompt, profile: &Profile, clause: usize, visit: 
     };
     // What a negated clause names is what the user does not want, so it can only switch flags off.
     if !found.is_negated {
-        block.spans();
+        block.spans(is_hopeless);
     }
     for (index, parameter) in profile.parameters.iter().enumerate() {
         if parameter.is_flag {
@@ -94,13 +112,13 @@ struct Block<'a, Visit> {
 }
 
 impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
-    fn spans(&mut self) {
+    fn spans(&mut self, is_hopeless: impl Fn(usize) -> bool) {
         let (prompt, parameters) = (self.prompt, &self.profile.parameters);
         let spans = prompt.spans_in(self.extent);
         let span_ranks = order::span_ranks(spans.clone().map(|(_, span)| span));
         let parameter_ranks = order::parameter_ranks(parameters);
         let mut takers = Vec::new();
-        for ((span_index, span), span_rank) in spans.zip(span_ranks) {
+        for ((span_index, span), span_rank) in spans.zip(span_ranks).filter(|((index, _), _)| !is_hopeless(*index)) {
             takers.clear();
             takers.extend(parameters.iter().enumerate().filter(|(_, parameter)| fits(parameter, span)));
             // "No more than 5" still gives a 5.
@@ -111,25 +129,33 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
                     prompt.is_negated(span.list.start)
                 }
             };
-            if takers.is_empty() || is_unwanted() {
+            let names_tool = matches!(span.kind, Kind::Quoted | Kind::Code | Kind::Path)
+                && self.profile.name == Key::of(prompt.tokens.text(span.extent));
+            if takers.is_empty() || names_tool || is_unwanted() {
                 continue;
             }
             self.cues.around(span.list, &mut self.contexts);
+            if let Some(own) = self.paired_parameter(span) {
+                self.contexts
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, context)| *context = Context::named(index == own));
+            }
             // In "ten big events" the number counts what the tool returns.
             let counted = (span.extent.end..).take(3).take_while(|&at| prompt.tokens.at(at).is_content_word());
             let counts =
                 counted.map(|at| self.cues.own(at).name.max(self.cues.own(at).description)).fold(0.0, f32::max);
             for &(index, parameter) in &takers {
-                let sort = Key::of("span").with(span.number().is_some()).with(parameter.is_numeric());
+                let sort = sort(span, parameter.is_numeric());
                 self.begin(index, parameter, span.extent, takers.iter().map(|(index, _)| *index));
                 if let (Some(span_rank), Some(&Some(rank))) = (span_rank, parameter_ranks.get(index)) {
                     order::describe(span_rank, rank, &mut self.features);
                 }
                 self.describe_likeness(parameter, span);
+                let is_anothers = takers.iter().any(|(_, other)| other.categories.meets(span.categories));
+                self.describe_category(parameter, span, is_anothers);
                 self.features
                     .specialize(0, sort.with(span.is_salient() || span.is_region).with(span.kind == Kind::Free));
-                self.features.cross(sort, &span.traits);
-                self.features.cross(sort, &span.edges);
                 self.features.cross(
                     Key::of("need").with(parameter.is_required).with(parameter.is_list),
                     &[Key::of("kind").with(span.kind as u32)],
@@ -142,6 +168,16 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
                 self.offer_span(index, parameter, span_index, span);
             }
         }
+    }
+
+    /// In "a width and height of 3 and 4", each number is for the name in the same place.
+    fn paired_parameter(&self, span: &Span) -> Option<usize> {
+        let named = (span.list != span.extent)
+            .then(|| self.cues.named_in_a_row(span.list.start))
+            .filter(|named| named.len() > 1)?;
+        let items = self.prompt.spans_in(span.list).filter(|(_, item)| item.list == span.list).take(named.len() + 1);
+        let place = items.clone().position(|(_, item)| item.extent == span.extent)?;
+        named.get(place).copied().filter(|_| items.count() == named.len())
     }
 
     /// A percentage is offered both as it stands and as a fraction.
@@ -220,6 +256,7 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         features.clear();
         features.case("required", parameter.is_required);
         features.flag("has default", parameter.default.is_some());
+        features.flag("only parameter", self.profile.parameters.len() == 1);
         let strengths = rivals.filter(|&rival| rival != index).filter_map(|rival| self.contexts.get(rival));
         let (rivals, rival) =
             strengths.fold((0, 0.0_f32), |(count, best), context| (count + 1, best.max(context.strength)));
@@ -238,9 +275,27 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
             features.add(Key::of("says tool's description").with(end), own.description);
             features.add(Key::of("says a parameter").with(end), f32::from(self.cues.names_a_parameter(at)));
         }
+        // In "my user ID is 7" the words before the `is` say what follows it.
+        let is_label = self.prompt.tokens.at(extent.end).is_any(&["is", "of", ":", "="])
+            || self.prompt.tokens.at(extent.end).form == Form::Numeral;
+        features.flag("is a label", is_label && self.cues.names_a_parameter(last));
+        features.flag("only its name", extent.indices().all(|at| self.cues.at(at, index).name > 0.0));
         let (before, after) = (self.cues.own(first.wrapping_sub(1)), self.cues.own(extent.end));
         features.value("follows tool's word", before.name.max(before.description));
         features.value("precedes tool's word", after.name.max(after.description));
+    }
+
+    /// Whether the span is the sort of thing that the parameter names, as `tennis` is a `sport`.
+    fn describe_category(&mut self, parameter: &Parameter, span: &Span, suits_any: bool) {
+        let (named, hinted) = (parameter.categories, parameter.hinted_categories);
+        let fit = match (named.meets(span.categories), hinted.meets(span.categories)) {
+            (true, _) => 0,
+            (_, true) => 1,
+            _ if suits_any => 2,
+            _ => 3 + 2 * u32::from(named.is_empty()) + u32::from(span.categories.is_empty()),
+        };
+        self.features.case("category", fit);
+        self.features.flag("of its category", fit < 2);
     }
 
     /// How the span compares with the schema's unit, default and examples.
@@ -260,18 +315,8 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         features.flag("shares a topic", beside.meets(parameter.topics));
         let is_place = span.is_region || span.known.is_some_and(|known| known.region.is_some());
         features.flag("known place", is_place && parameter.topics.has(Topic::Place));
-        let look = |text: &str| {
-            (
-                text.starts_with(char::is_uppercase),
-                text.contains(char::is_lowercase),
-                text.contains(char::is_numeric),
-                text.contains(','),
-            )
-        };
-        let mut examples = parameter.choices.iter().filter_map(|choice| choice.value.as_str()).peekable();
-        if examples.peek().is_some() && span.kind != Kind::Free {
-            let own = look(self.prompt.tokens.text(span.extent));
-            features.case("looks like an example", examples.any(|example| look(example) == own));
+        if parameter.looks != 0 && span.kind != Kind::Free {
+            features.case("looks like an example", parameter.looks & look(self.prompt.tokens.text(span.extent)) != 0);
         }
     }
 

@@ -52,6 +52,7 @@ impl<'a> Setting<'a> {
         self.describe_likeness(candidate, &peers, &mut features);
         self.describe_gap(nearest.extent.min(candidate.extent), nearest.extent.max(candidate.extent), &mut features);
         self.describe_other_parameters(candidate, parameter, picks, &mut features);
+        self.describe_pattern(candidate, &peers, picks, &mut features);
         if peers.iter().any(|peer| peer.clause == candidate.clause) {
             features.flag("same clause", true);
         } else {
@@ -87,7 +88,12 @@ impl<'a> Setting<'a> {
         features.value("behind", (best - candidate.score).clamp(0.0, 9.0) / 3.0);
         features.flag("has several", peers.len() > 1);
         let stems = |extent| prompt.tokens.within(extent).iter().map(|token| token.word.term.stem);
-        let is_same = |peer: &Candidate| peer.reading == candidate.reading || stems(peer.extent).eq(stems(own));
+        let name = |one: &Candidate| Some(&one.span(prompt)?.known?.name);
+        let is_same = |peer: &Candidate| {
+            peer.reading == candidate.reading
+                || stems(peer.extent).eq(stems(own))
+                || name(peer).is_some_and(|theirs| name(candidate) == Some(theirs))
+        };
         let shares_a_word = |peer: &Candidate| stems(peer.extent).any(|stem| stems(own).any(|other| other == stem));
         let mut like =
             |name, holds: &dyn Fn(&Candidate) -> bool| features.flag(name, peers.iter().any(|peer| holds(peer)));
@@ -125,6 +131,39 @@ impl<'a> Setting<'a> {
         features.flag("others have more", others().any(|(index, _)| count(index) > own_count));
         features.flag("another lacks", others().any(lacks));
         features.case("other repeats", capped(others().filter(|(index, _)| self.contested.contains(index)).count(), 2));
+    }
+
+    /// Calls tend to be written alike, so a value stands among the other parameters' values as its peers do.
+    fn describe_pattern(&self, candidate: &Candidate, peers: &[&Candidate], picks: &[Pick], features: &mut Features) {
+        let (prompt, own) = (self.prompt, candidate.extent);
+        let taken = || picks.iter().map(|pick| &pick.candidate);
+        let before = |at: Extent| {
+            taken().filter(|other| other.extent < at).max_by_key(|other| other.extent).map(|other| other.parameter)
+        };
+        let after = |at: Extent| {
+            taken().filter(|other| other.extent > at).min_by_key(|other| other.extent).map(|other| other.parameter)
+        };
+        let is_other = |side: &Option<usize>| side.is_some_and(|side| side != candidate.parameter);
+        let (left, right) = (before(own), after(own));
+        features.flag("same left", is_other(&left) && peers.iter().any(|peer| before(peer.extent) == left));
+        features.flag("same right", is_other(&right) && peers.iter().any(|peer| after(peer.extent) == right));
+        let mut others = taken()
+            .filter(|other| other.parameter != candidate.parameter && other.kind(prompt) == candidate.kind(prompt));
+        let setting = |extent| (lead(prompt, extent), label(prompt, extent));
+        let is_like = |other: &Candidate| setting(other.extent) == setting(own);
+        features.flag("set like another's", !peers.iter().any(|peer| is_like(peer)) && others.any(is_like));
+        let is_theirs = |other: &Candidate| other.parameter != candidate.parameter && other.collides(candidate);
+        features.flag("locally another's", self.local.iter().any(is_theirs));
+        features.flag("locally its own", self.local.contains(candidate));
+        let categories = |one: &Candidate| one.span(prompt).map(|span| span.categories).unwrap_or_default();
+        let shares = peers.iter().any(|peer| categories(peer).meets(categories(candidate)));
+        let is_known = peers.iter().any(|peer| !categories(peer).is_empty());
+        features.add(Key::of("category").with(shares).with(is_known).with(categories(candidate).is_empty()), 1.0);
+        let first = peers.iter().filter(|peer| peer.is_listed_with(prompt, candidate)).map(|peer| peer.extent.min(own));
+        features.flag(
+            "a pair",
+            first.into_iter().any(|first| (1..=2).any(|back| prompt.tokens.before(first.start, back).reads("between"))),
+        );
     }
 
     /// Whether the candidate's clause reads like a call of its own.

@@ -1,8 +1,10 @@
 //! How well the words around a value match each parameter's name and description.
 
+use std::ops::Range;
+
 use crate::compiler::lexicon::Class;
 use crate::compiler::model::{Features, Key};
-use crate::compiler::prompt::{Extent, Form, Prompt};
+use crate::compiler::prompt::{Extent, Form, Prompt, Token};
 use crate::compiler::toolbox::Profile;
 
 const REACH: usize = 9;
@@ -33,8 +35,10 @@ pub struct Match {
 pub struct Cues<'a> {
     prompt: &'a Prompt<'a>,
     clause: Extent,
-    /// For each token, a match for each parameter; empty if it matches none.
-    matches: Vec<Vec<Match>>,
+    /// A match with each parameter, for each token that has any.
+    matches: Vec<Match>,
+    /// Where each token's are.
+    rows: Vec<Range<usize>>,
     /// For each token, its match with the tool's own name and description.
     own: Vec<Match>,
     parameters: usize,
@@ -51,28 +55,29 @@ pub struct Context {
 impl<'a> Cues<'a> {
     pub fn new(prompt: &'a Prompt<'a>, profile: &Profile, clause: Extent) -> Self {
         let tokens = prompt.tokens.within(clause);
-        let matches = tokens.iter().map(|token| {
-            let term = token.word.term;
-            let each = profile.parameters.iter().map(|parameter| Match {
-                name: term.best_likeness(&parameter.name),
-                description: term.best_likeness(&parameter.description),
-            });
-            let count = |(names, descriptions): (f32, f32), found: Match| {
-                (names + found.name.ceil(), descriptions + found.description.ceil())
-            };
-            let (names, descriptions) =
-                if token.form == Form::Mark { (0.0, 0.0) } else { each.clone().fold((0.0, 0.0), count) };
-            let shared = |found: Match| Match {
-                name: found.name / names.max(1.0).sqrt(),
-                description: found.description / descriptions.max(1.0),
-            };
-            if names + descriptions > 0.0 { each.map(shared).collect() } else { Vec::new() }
-        });
+        let mut matches: Vec<Match> = Vec::with_capacity(8 * profile.parameters.len());
+        let row = |token: &Token| {
+            let (term, first) = (token.word.term, matches.len());
+            if token.form != Form::Mark && profile.parameter_words.may_have(term) {
+                matches.extend(profile.parameters.iter().map(|parameter| Match {
+                    name: term.best_likeness(&parameter.name),
+                    description: term.best_likeness(&parameter.description),
+                }));
+            }
+            let row = matches.get_mut(first..).unwrap_or_default();
+            let names = row.iter().filter(|found| found.name > 0.0).count().max(1) as f32;
+            let descriptions = row.iter().filter(|found| found.description > 0.0).count().max(1) as f32;
+            for found in row {
+                *found = Match { name: found.name / names.sqrt(), description: found.description / descriptions };
+            }
+            first..matches.len()
+        };
+        let rows = tokens.iter().map(row).collect();
         let own = tokens.iter().map(|token| Match {
             name: token.word.term.best_likeness(&profile.nouns),
             description: token.word.term.best_likeness(&profile.description),
         });
-        Self { prompt, clause, matches: matches.collect(), own: own.collect(), parameters: profile.parameters.len() }
+        Self { prompt, clause, matches, rows, own: own.collect(), parameters: profile.parameters.len() }
     }
 
     pub fn at(&self, token: usize, parameter: usize) -> Match {
@@ -87,14 +92,37 @@ impl<'a> Cues<'a> {
         self.row(token).iter().any(|found| found.name > 0.0)
     }
 
+    /// The parameters that are named one after another just before `at`, as in "a width and height of".
+    pub fn named_in_a_row(&self, at: usize) -> Vec<usize> {
+        let mut named = Vec::new();
+        let mut is_joined = true;
+        for at in
+            (self.clause.start..at).rev().take(REACH).take_while(|&at| self.prompt.tokens.at(at).form != Form::Numeral)
+        {
+            is_joined |= self.prompt.tokens.at(at).is_any(&["and", ","]);
+            let parameter = self.row(at).iter().position(|found| found.name == 1.0);
+            if let Some(parameter) = parameter.filter(|parameter| is_joined && !named.contains(parameter)) {
+                named.insert(0, parameter);
+                is_joined = false;
+            }
+        }
+        named
+    }
+
     fn row(&self, token: usize) -> &[Match] {
-        self.matches.get(token.wrapping_sub(self.clause.start)).map_or(&[], Vec::as_slice)
+        self.rows
+            .get(token.wrapping_sub(self.clause.start))
+            .and_then(|row| self.matches.get(row.clone()))
+            .unwrap_or_default()
     }
 
     /// Fills `contexts` with one for each parameter.
     pub fn around(&self, extent: Extent, contexts: &mut Vec<Context>) {
         contexts.clear();
         contexts.resize(self.parameters, Context::default());
+        if self.matches.is_empty() {
+            return;
+        }
         self.walk(0, (self.clause.start..extent.start).rev(), contexts);
         self.walk(1, extent.end..self.clause.end, contexts);
     }
@@ -141,6 +169,14 @@ impl<'a> Cues<'a> {
 }
 
 impl Context {
+    /// As if the parameter's name, or else nothing of it, stood just before the value.
+    pub fn named(is_named: bool) -> Self {
+        let mut context = Self { strength: f32::from(is_named), ..Self::default() };
+        let [[next, ..], _] = &mut context.matches;
+        next.name = context.strength;
+        context
+    }
+
     /// `rival` is the strength of the best other parameter that could take the value.
     pub fn describe(&self, rival: f32, features: &mut Features) {
         if self.strength > 0.0 {

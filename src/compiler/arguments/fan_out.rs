@@ -18,10 +18,10 @@ type Stretch = BTreeMap<usize, Vec<Items>>;
 /// every combination is a call.
 pub fn fan_out(prompt: &Prompt, profile: &Profile, mut picks: Vec<Pick>, max_calls: usize) -> Option<Vec<Vec<Pick>>> {
     picks.sort_by_key(|pick| pick.candidate.extent);
-    deal_to_twins(profile, &mut picks);
+    deal_to_twins(prompt, profile, &mut picks);
     drop_several_items(profile, &mut picks);
     let mut stretches = stretches(prompt, profile, &picks);
-    share_values(profile, &mut stretches);
+    share_values(prompt, profile, &mut stretches);
     let says_respectively = prompt.tokens.iter().any(|token| token.reads("respectively"));
     let mut calls = Vec::new();
     for stretch in &stretches {
@@ -31,12 +31,14 @@ pub fn fan_out(prompt: &Prompt, profile: &Profile, mut picks: Vec<Pick>, max_cal
 }
 
 /// `side1` and `side2` differ only by position, so the values of several calls go to them in turn.
-fn deal_to_twins(profile: &Profile, picks: &mut [Pick]) {
+fn deal_to_twins(prompt: &Prompt, profile: &Profile, picks: &mut [Pick]) {
     let family = |pick: &Pick| {
         profile
             .parameters
             .get(pick.candidate.parameter)
-            .filter(|parameter| !parameter.is_list && !parameter.is_closed)
+            .filter(|parameter| {
+                (!parameter.is_list || pick.candidate.kind(prompt) == Some(Kind::Json)) && !parameter.is_closed
+            })
             .map(|parameter| parameter.family)
     };
     let mut families: BTreeMap<_, Vec<&mut Pick>> = BTreeMap::new();
@@ -116,13 +118,34 @@ fn only_lists_repeat(profile: &Profile, picks: &[Pick]) -> bool {
     scalars.all(|(index, _)| picks.iter().filter(|pick| pick.candidate.parameter == index).nth(1).is_none())
 }
 
-/// A value holds until another replaces it. One that is stated late also holds before, if it is required or last.
-fn share_values(profile: &Profile, stretches: &mut [Stretch]) {
+/// A value holds until another replaces it. One that is stated late also holds before, if it is required or follows
+/// them all.
+fn share_values(prompt: &Prompt, profile: &Profile, stretches: &mut [Stretch]) {
     let mut known = Stretch::new();
     let last = stretches.len().saturating_sub(1);
+    let clause = |values: &Vec<Items>| Some(values.first()?.first()?.candidate.clause);
+    let previous = stretches.iter().rev().nth(1);
+    // A sentence that starts a call of its own keeps what it says to itself.
+    let own_clause = stretches.last().zip(previous).and_then(|(own, previous)| {
+        let own = own
+            .iter()
+            .filter(|(index, _)| previous.contains_key(index))
+            .filter_map(|(_, values)| clause(values))
+            .max()?;
+        let between = prompt.clauses.get(previous.values().filter_map(clause).max()? + 1..=own)?;
+        between.iter().any(|clause| clause.opens_sentence).then_some(own)
+    });
     for (at, stretch) in stretches.iter().enumerate().rev() {
         for (&index, values) in stretch {
-            if at == last || profile.parameters.get(index).is_some_and(|parameter| parameter.is_required) {
+            let is_apart = |own: usize| {
+                prompt
+                    .clauses
+                    .get(own + 1..=clause(values).unwrap_or(own))
+                    .is_some_and(|between| between.iter().any(|clause| clause.opens_sentence))
+            };
+            if at == last && own_clause.is_none_or(is_apart)
+                || profile.parameters.get(index).is_some_and(|parameter| parameter.is_required)
+            {
                 known.insert(index, values.clone());
             } else {
                 known.remove(&index);

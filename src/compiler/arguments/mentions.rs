@@ -24,14 +24,25 @@ pub struct Mention {
 /// The mentions in a clause, without those that a better one of the same words explains.
 pub fn mentions(prompt: &Prompt, parameter: &Parameter, clause: Extent) -> Vec<Mention> {
     let mut found = Vec::new();
+    if parameter.choices.is_empty() {
+        return found;
+    }
     // A default such as `all` or `any` is in too many sentences to mean anything, and changes nothing.
     let is_idle = |choice: &Choice| {
         Some(&choice.value) == parameter.default.as_ref() && choice.words.iter().all(Word::is_function)
     };
     for (index, choice) in parameter.choices.iter().enumerate().filter(|(_, choice)| !is_idle(choice)) {
+        let initial =
+            choice.value.as_str().and_then(|value| value.bytes().next()).unwrap_or_default().to_ascii_lowercase();
+        let may_open = |token: &Token| {
+            initial.is_ascii_digit()
+                || token.folded.bytes().next() == Some(initial)
+                || choice.words.iter().any(|word| word.term.concept == token.word.term.concept)
+        };
         let mut at = clause.start;
         while at < clause.end {
-            let mention = mention_at(prompt, index, choice, Extent::new(at, clause.end));
+            let rest = Extent::new(at, clause.end);
+            let mention = may_open(prompt.tokens.at(at)).then(|| mention_at(prompt, index, choice, rest)).flatten();
             at = mention.map_or(at + 1, |mention| mention.extent.end);
             found.extend(mention.filter(|mention| parameter.is_closed || mention.coverage == 1.0));
         }
@@ -126,6 +137,11 @@ impl Mention {
         features.flag(
             "lacks first word",
             !first.is_some_and(|first| tokens.iter().any(|token| token.word.term.likeness(first.term) > 0.0)),
+        );
+        // In "a low priced inn" the word only names the parameter, though `pricey` has its stem.
+        features.flag(
+            "names the parameter",
+            !self.is_verbatim && tokens.iter().all(|token| token.word.term.best_likeness(&parameter.name) > 0.0),
         );
         features.flag("article", tokens.iter().all(|token| token.is(Class::Article) && !token.literal));
         features.case("length", capped(tokens.len(), 3));

@@ -12,7 +12,7 @@ mod repeats;
 mod sheet;
 
 pub use assign::{Pick, assign};
-pub use candidates::{Candidate, Reading, each_candidate};
+pub use candidates::{Candidate, Reading, describe_span, each_candidate};
 pub use fan_out::fan_out;
 pub use render::render;
 pub use repeats::add_repeats;

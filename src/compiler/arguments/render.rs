@@ -17,6 +17,12 @@ pub fn fits(parameter: &Parameter, span: &Span) -> bool {
     let names_something = parameter.topics.has(Topic::Place) || parameter.topics.has(Topic::Person);
     match (&span.meaning, parameter.kind) {
         _ if parameter.is_flag || span.kind == Kind::Free && !takes_free_text(parameter) => false,
+        _ if parameter
+            .demands
+            .is_some_and(|kind| kind != span.kind && !(kind == Kind::Url && span.kind <= Kind::Path)) =>
+        {
+            false
+        }
         (Meaning::Json(value), kind) => {
             kind == Type::Any || if value.is_array() { parameter.is_list } else { kind == Type::Object }
         }
@@ -135,6 +141,13 @@ fn formatted(moment: &Moment, format: &str, time_zone: &TimeZone) -> Option<Stri
 /// Another spelling of the same thing, where the schema asks for one.
 fn respelt(text: &str, span: &Span, parameter: &Parameter) -> Option<String> {
     let (spelling, topics) = (&parameter.spelling, parameter.topics);
+    let is_adjective = span.known.is_none_or(|known| known.kind == NameKind::Language);
+    let country = (is_adjective && topics.has(Topic::Country) && !topics.has(Topic::Language))
+        .then(|| Known::country_of(text))
+        .flatten();
+    if let Some(country) = country {
+        return Some(if spelling.wants_code { &country.code } else { &country.name }.clone());
+    }
     let Some(known) = span.known else {
         let (city, region) = text.rsplit_once(", ").filter(|_| spelling.wants_region && spelling.abbreviates_state)?;
         let state = Known::find(region).filter(|region| region.kind == NameKind::State || region.name == "New York")?;

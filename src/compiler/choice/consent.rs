@@ -1,6 +1,6 @@
 //! Rules that no score overrides: what a clause must say before it can ask for a tool.
 
-use crate::compiler::lexicon::{Class, Classes, Word};
+use crate::compiler::lexicon::{Class, Classes, Topic, Word};
 use crate::compiler::prompt::{Prompt, Token};
 use crate::compiler::toolbox::Profile;
 
@@ -19,13 +19,27 @@ pub fn may_ask_for(prompt: &Prompt, clause: usize, profile: &Profile) -> bool {
     }
     let verb = found.verb.map(|verb| prompt.tokens.at(verb));
     let words = || found.extent.indices().map(|at| (at, prompt.tokens.at(at))).filter(|(_, token)| !token.literal);
+    // Whoever asks to copy a file wants it neither read nor written over.
+    let is_unknown_to_tool = |verb: &Token| !profile.terms().any(|(term, _)| term.concept == verb.word.term.concept);
+    let is_file_tool = profile.parameters.iter().any(|parameter| parameter.main_topics.has(Topic::Path));
+    if verb.is_some_and(|verb| verb.is_any(&["copy", "move", "rename"]) && is_file_tool && is_unknown_to_tool(verb))
+        && !prompt.has(clause, Class::Anaphor)
+    {
+        return false;
+    }
     if !profile.makes_changes() {
         // A deletion that is refused here must not fall to the next best tool.
         let deletes = |token: &Token| {
-            token.word.effects().has(Class::Deleting) && token.word.term.best_likeness(&profile.description) == 0.0
+            token.word.effects.has(Class::Deleting) && token.word.term.best_likeness(&profile.description) == 0.0
         };
         return verb.is_some_and(|verb| verb.is(Class::Reading)) || !words().any(|(_, token)| deletes(token));
     }
+    // To open a ticket is to create one; to open the ticket, or a file, is not.
+    let opens_one = found
+        .verb
+        .is_some_and(|at| prompt.tokens.at(at).reads("open") && prompt.tokens.at(at + 1).is_any(&["a", "an"]))
+        && !is_file_tool
+        && profile.verb.is_some_and(|own| own.term.concept == Word::new("create").term.concept);
     // In "show the deleted files" and "read my email" the change is only a noun or an adjective.
     let only_asks = verb.is_some_and(|verb| {
         verb.is(Class::Reading) && !verb.is_any(&["get", "give", "tell"]) && !does(&verb.word, profile)
@@ -43,7 +57,7 @@ pub fn may_ask_for(prompt: &Prompt, clause: usize, profile: &Profile) -> bool {
                 || token.reads("send") && profile.changes.has(Class::Paying)
         }
     });
-    is_asked && !is_denied && !only_asks && !found.is_hypothetical()
+    (is_asked && !only_asks || opens_one) && !is_denied && !found.is_hypothetical()
 }
 
 /// Whether the clause asks for something else than the tool does, so that its values are not the tool's to repeat.
@@ -62,7 +76,7 @@ pub fn is_foreign(prompt: &Prompt, clause: usize, profile: &Profile) -> bool {
 /// Whether `word` is the tool's verb, a synonym, or a verb for the same kind of change.
 pub fn does(word: &Word, profile: &Profile) -> bool {
     profile.verb.is_some_and(|verb| verb.term.likeness(word.term) > 0.0)
-        || word.effects().shared(Classes::CHANGING).meets(profile.changes)
+        || word.effects.shared(Classes::CHANGING).meets(profile.changes)
 }
 
 /// "Delete it. Actually, don't." A refusal that names something else leaves the request standing.

@@ -57,7 +57,8 @@ pub fn choose<'o, 'a>(
 
 /// An offer's own features. They weigh differently for the first tool and for a further one.
 pub fn own_features(offer: &Offer, is_first: bool) -> Features {
-    let mut features = offer.features.clone();
+    let mut features = Features::default();
+    features.extend(&offer.features);
     features.flag("bias", true);
     features.specialize(0, Key::of("is first").with(is_first));
     features

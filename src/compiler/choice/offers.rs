@@ -12,7 +12,7 @@ use crate::compiler::toolbox::{Entry, Field, Toolbox};
 const TOOLS_CHECKED: usize = 12;
 const TOOLS_PER_CLAUSE: usize = 4;
 /// A tool with less than this part of the clause's best score is not considered.
-const MIN_SHARE: f32 = 0.4;
+const MIN_SHARE: f32 = 0.45;
 /// How many clauses on either side may hold a tool's arguments while it is being considered.
 const NEIGHBOURS: usize = 2;
 
@@ -70,7 +70,12 @@ pub fn offers<'a>(toolbox: &'a Toolbox, relevance: &Relevance, sheet: &mut Sheet
             offer.describe_words(prompt, clause, relevance);
             offer.describe_verb(prompt, clause);
             offer.describe_arguments(sheet, clause, relevance);
-            offers.push(offer);
+            // "Show me a trick" shares only its verb with `show_log`.
+            let says_more =
+                relevance.hits(index, entry.index).iter().any(|hit| hit.term.concept != Word::new("get").term.concept);
+            if says_more || !offer.values.is_empty() {
+                offers.push(offer);
+            }
         }
     }
     offers
@@ -103,6 +108,8 @@ impl Offer<'_> {
             let found: f32 = hits.iter().filter(|hit| hit.field == field).map(|hit| hit.likeness).sum();
             features.add(Key::of("field").with(field as u32), found.min(4.0).sqrt());
         }
+        let verb = clause.verb.map(|verb| prompt.tokens.at(verb).word.term);
+        features.flag("only the verb", hits.iter().all(|hit| Some(hit.term) == verb));
         let text = prompt.tokens.text(clause.extent);
         let name = &self.entry.tool.name;
         features.flag("is named", name.contains(['_', '.']) && text.contains(name.as_str()));
@@ -123,7 +130,7 @@ impl Offer<'_> {
     fn describe_verb(&mut self, prompt: &Prompt, clause: &Clause) {
         let (profile, features) = (self.entry.profile, &mut self.features);
         let verb = clause.verb.map(|verb| prompt.tokens.at(verb).word);
-        let asked = verb.map_or(u32::from(clause.is_question), |verb| match verb.effects() {
+        let asked = verb.map_or(u32::from(clause.is_question), |verb| match verb.effects {
             effects if effects.has(Class::Reading) => 2,
             effects if effects.meets(Classes::CHANGING) => 3,
             _ => 4,
@@ -142,6 +149,9 @@ impl Offer<'_> {
                 verb.term.best_likeness(&profile.description).max(verb.term.best_likeness(&profile.nouns))
             }),
         );
+        if let (Some(verb), Some(own)) = (verb, profile.verb) {
+            features.add(Key::of("verbs").with(verb.term.concept).with(own.term.concept), 1.0);
+        }
         if profile.makes_changes() {
             features.case(
                 "asks for the change",
@@ -167,7 +177,7 @@ impl Offer<'_> {
 
     fn describe_arguments(&mut self, sheet: &mut Sheet, clause: &Clause, relevance: &Relevance) {
         let (prompt, profile) = (sheet.prompt, self.entry.profile);
-        let mut pool: Vec<Candidate> = Vec::new();
+        let mut pool: Vec<Candidate> = Vec::with_capacity(64);
         for near in self.clause.saturating_sub(NEIGHBOURS)..prompt.clauses.len().min(self.clause + NEIGHBOURS + 1) {
             let distance = near.abs_diff(self.clause).min(1) as f32;
             pool.extend(
@@ -192,6 +202,14 @@ impl Offer<'_> {
         self.missing = scores.iter().filter(|score| score.is_none()).count();
         self.values = picks.iter().map(|pick| pick.candidate.extent).collect();
         features.case("missing", capped(self.missing, 2));
+        // An earlier step or a look-up may give what the prompt does not.
+        let points_back = self.clause > 0 && prompt.has(self.clause, Class::Anaphor);
+        features.flag("lacks and points back", self.missing > 0 && points_back);
+        features.flag(
+            "wants a look-up",
+            !profile.outputs.is_empty()
+                && profile.parameters.iter().any(|parameter| parameter.is_required && parameter.is_identifier),
+        );
         features.flag("needs nothing", scores.is_empty());
         features.flag("has nothing", picks.is_empty() && !profile.parameters.is_empty());
         features.value(
@@ -199,8 +217,9 @@ impl Offer<'_> {
             scores.iter().flatten().copied().reduce(f32::min).map_or(0.0, |score| score.clamp(-2.0, 6.0) / 4.0),
         );
         let here = picks.iter().filter(|pick| pick.candidate.clause == self.clause);
-        features
-            .value("strength here", here.map(|pick| pick.candidate.score.clamp(0.0, 6.0) / 6.0).sum::<f32>().sqrt());
+        let strength = here.map(|pick| pick.candidate.score.clamp(0.0, 6.0) / 6.0).sum::<f32>().sqrt();
+        features.value("strength here", strength);
+        features.flag("doubtful value", scores.iter().flatten().any(|&score| score < 0.0));
 
         let is_value = |extent: Extent| {
             self.values.iter().any(|value| value.overlaps(extent))

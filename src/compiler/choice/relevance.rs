@@ -10,7 +10,8 @@ const FIELD_WORTH: [f32; 5] = [1.0, 0.55, 0.5, 0.4, 0.15];
 const READING_VERB_WORTH: f32 = 0.4;
 /// A quotation is mostly data, though it may name a tool or an allowed value.
 const LITERAL_WORTH: f32 = 0.25;
-
+/// For the `sport` that `tennis` speaks of.
+const IMPLIED_WORTH: f32 = 0.5;
 const CONTEXT_WORTH: f32 = 0.15;
 
 /// One word of a clause in one tool's definition.
@@ -40,16 +41,20 @@ impl Relevance {
         let hits = prompt.clauses.iter().map(|clause| {
             let words =
                 clause.extent.indices().filter(|&at| !clause.is_negated && carries_meaning(prompt.tokens.at(at)));
-            let mut words: Vec<(Word, bool)> =
-                words.map(|at| (prompt.tokens.at(at).word, is_data(prompt, at))).collect();
+            let mut words: Vec<(Word, Role)> = words.map(|at| (prompt.tokens.at(at).word, role(prompt, at))).collect();
+            let said = clause.extent.indices().filter(|&at| !clause.is_negated && !prompt.tokens.at(at).literal);
+            words.extend(
+                said.flat_map(|at| implied(prompt.tokens.at(at), prompt.tokens.at(at + 1)))
+                    .map(|word| (word, Role::Implied)),
+            );
             let spans = prompt.spans_in(clause.extent).filter(|_| !clause.is_negated);
-            words.extend(spans.filter_map(|(_, span)| category(span)).map(|name| (Word::new(name), false)));
-            words.sort_by_key(|&(word, is_data)| (word.term, is_data));
+            words.extend(spans.filter_map(|(_, span)| category(span)).map(|name| (Word::new(name), Role::Said)));
+            words.sort_by_key(|&(word, role)| (word.term, role));
             words.dedup_by_key(|(word, _)| word.term.stem);
             let mut hits = Vec::new();
-            for (word, is_data) in words {
+            for (word, role) in words {
                 let first = hits.len();
-                hits.extend(word_hits(toolbox, word, is_data));
+                hits.extend(word_hits(toolbox, word, role));
                 if seen.insert(word.term.stem) {
                     hits.iter()
                         .skip(first)
@@ -104,17 +109,44 @@ fn category(span: &Span) -> Option<&'static str> {
         (Kind::Number, _) if span.number().is_some_and(|number| number.notation == Notation::Money) => Some("money"),
         (Kind::Url, _) => Some("url"),
         (Kind::Email, _) => Some("email"),
-        (_, Some(NameKind::Currency)) if span.inside.is_none() && span.kind == Kind::Name => Some("currency"),
+        (_, Some(NameKind::Currency))
+            if span.kind == Kind::Name || span.kind == Kind::Phrase && span.extent.len() > 1 =>
+        {
+            Some("currency")
+        }
         _ => None,
     }
 }
 
-/// Literal, and no part of an identifier such as `'get_time'`.
-fn is_data(prompt: &Prompt, at: usize) -> bool {
-    prompt.tokens.at(at).literal && !prompt.tokens.at(at + 1).reads("_") && !prompt.tokens.before(at, 1).reads("_")
+/// How a clause has a word.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Said,
+    Implied,
+    /// Literal, and no part of an identifier such as `'get_time'`.
+    Data,
 }
 
-fn word_hits(toolbox: &Toolbox, word: Word, is_data: bool) -> impl Iterator<Item = Hit> {
+fn role(prompt: &Prompt, at: usize) -> Role {
+    let is_joined = prompt.tokens.at(at + 1).reads("_") || prompt.tokens.before(at, 1).reads("_");
+    if prompt.tokens.at(at).literal && !is_joined { Role::Data } else { Role::Said }
+}
+
+/// `Tennis` speaks of a sport, and `when` of a date.
+fn implied(token: &Token, next: &Token) -> impl Iterator<Item = Word> + use<> {
+    let asked = match token.folded.as_ref() {
+        "when" => Some("date"),
+        "where" => Some("location"),
+        "tell" if !next.is_any(&["me", "us", "if", "how", "what"]) => Some("message"),
+        "#" if next.glued && next.form == Form::Word => Some("channel"),
+        "google" => Some("web"),
+        _ => None,
+    };
+    let word = Some(token.word).filter(|_| token.text.len() > 1);
+    word.into_iter().flat_map(|word| word.implied()).chain(asked.map(Word::new))
+}
+
+fn word_hits(toolbox: &Toolbox, word: Word, role: Role) -> impl Iterator<Item = Hit> {
     let term = word.term;
     let by_tool = || toolbox.postings(term).chunk_by(|one, other| one.tool == other.tool);
     let field_worth = |field: Field| FIELD_WORTH.get(field as usize).copied().unwrap_or_default();
@@ -124,7 +156,11 @@ fn word_hits(toolbox: &Toolbox, word: Word, is_data: bool) -> impl Iterator<Item
     by_tool().filter_map(move |postings| {
         let hits = postings.iter().map(|posting| {
             let likeness = term.likeness(posting.term)
-                * if is_data && posting.field != Field::Choice { LITERAL_WORTH } else { 1.0 };
+                * match role {
+                    Role::Data if posting.field != Field::Choice => LITERAL_WORTH,
+                    Role::Implied => IMPLIED_WORTH,
+                    _ => 1.0,
+                };
             Hit {
                 tool: posting.tool as usize,
                 term,

@@ -29,6 +29,8 @@ pub struct Overlap {
     /// The part of its required arguments that a taken tool returns.
     supplied: f32,
     is_coordinated: bool,
+    /// Its clause opens with its own verb, which no taken tool has.
+    has_own_verb: bool,
 }
 
 impl<'r, 'o, 'a> Round<'r, 'o, 'a> {
@@ -72,6 +74,10 @@ impl<'r, 'o, 'a> Round<'r, 'o, 'a> {
             let required = own.parameters.iter().filter(|parameter| parameter.is_required);
             let returned = required.map(|parameter| other.outputs.iter().any(|output| output.name == parameter.name));
             overlap.supplied = overlap.supplied.max(part(returned));
+            let verb = self.prompt.clauses.get(offer.clause).and_then(|clause| clause.verb);
+            let verb = verb.map(|verb| self.prompt.tokens.at(verb).word.term);
+            overlap.has_own_verb =
+                overlap.fresh.iter().any(|&(term, field, _)| Some(term) == verb && field == Field::Name);
             if is_same_clause {
                 let words = self.prompt.words(offer.clause);
                 let is_fresh = |at: usize| {
@@ -99,6 +105,7 @@ impl Overlap {
         features.value("kinship", self.kinship);
         features.value("supplied", self.supplied);
         features.flag("all supplied", self.supplied == 1.0);
+        features.flag("own verb", self.has_own_verb);
         features.flag("coordinated", self.is_coordinated);
         features.specialize(first, Key::of("clause taken").with(self.is_clause_taken));
     }

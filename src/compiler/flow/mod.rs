@@ -42,6 +42,7 @@ fn name_match(parameter: &Parameter, source: &Profile, output: &Output) -> f32 {
 fn is_assignable(kind: Type, parameter: &Parameter) -> bool {
     match (kind, parameter.kind) {
         _ if parameter.is_flag => kind == Type::Boolean,
+        (Type::Boolean, Type::Text) => false,
         (Type::Any, _) | (_, Type::Any | Type::Text) => true,
         (Type::Array, _) => parameter.is_list,
         (Type::Integer | Type::Number, Type::Integer | Type::Number) => true,

@@ -69,9 +69,18 @@ impl<'p, 'a> Pair<'p, 'a> {
             !parameter.is_flag && self.call.argument(index).is_none_or(|given| self.is_replaceable(parameter, given))
         });
         let options = open.filter_map(|(index, parameter)| Some((index, parameter, self.output_for(parameter)?)));
+        // A field's name alone is no reason to fill an option, and an identifier is not just any result.
+        let options = options.filter(|&(_, parameter, (output, fit))| {
+            let is_referred_to = self.anaphor.is_some() || self.echo >= 0.5;
+            let needs_it_too = self.source.lacking().any(|(_, own)| own.name == parameter.name);
+            (parameter.is_required || is_referred_to)
+                && (!parameter.is_identifier || (output.is_none() || fit >= SAME_NAME) && !needs_it_too)
+        });
         // A result is no language or date just because the call lacks one.
         let options = options.filter(|&(_, parameter, (_, fit))| {
-            fit > 0.0 || parameter.topics.has(Topic::Text) || !SPECIFIC.iter().any(|&topic| parameter.topics.has(topic))
+            fit > 0.0
+                || parameter.main_topics.has(Topic::Text)
+                || !SPECIFIC.iter().any(|&topic| parameter.main_topics.has(topic))
         });
         let appeal = |&(index, parameter, (_, fit)): &(usize, &Parameter, (Option<&Output>, f32))| {
             2.0 * self.need(index, parameter)
@@ -113,6 +122,18 @@ impl<'p, 'a> Pair<'p, 'a> {
             features.case("anaphor", tokens.at(at).word.term.stem);
             features.flag("any anaphor", true);
         }
+        let is_given = given.is_some() && !is_borrowed;
+        features.add(
+            Key::of("replaces")
+                .with(is_given)
+                .with(self.source.entry.profile.outputs.is_empty())
+                .with(self.anaphor.is_some()),
+            1.0,
+        );
+        features.flag(
+            "passes on",
+            output.is_some_and(|output| self.source.parameters().any(|(_, own)| own.name == output.name)),
+        );
         features.flag("participle", self.has_participle());
         features.specialize(0, Key::of("needed").with(self.need(index, parameter) > 0.5));
 
@@ -126,8 +147,11 @@ impl<'p, 'a> Pair<'p, 'a> {
     fn is_replaceable(&self, parameter: &Parameter, given: &Argument) -> bool {
         let (Source::Literal(_), Some(words)) = (&given.source, given.extent) else { return false };
         let is_spelt = self.is_own(words)
-            && given.score > 1.0
-            && self.prompt.spans_in(words).any(|(_, span)| span.extent == words && span.kind < Kind::Name);
+            && self.prompt.spans_in(words).any(|(_, span)| {
+                span.extent == words
+                    && span.kind < Kind::Name
+                    && given.score > if span.kind == Kind::Quoted { -0.5 } else { 1.0 }
+            });
         !is_spelt && (self.has_participle() || !self.shares_argument(parameter, words))
     }
 

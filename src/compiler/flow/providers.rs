@@ -183,7 +183,7 @@ impl<'a> Search<'_, '_, 'a> {
                 + f32::from(given == Some(*extent) && parameter.is_some_and(|parameter| parameter.is_identifier));
         }
         let arguments = call::arguments(prompt, entry, &assign(entry.profile, &pool));
-        Call { entry, arguments, is_implied: true, repeat_certainty: 1.0, ..*consumer }
+        Call { entry, arguments, is_implied: true, repeat_certainty: 1.0, near_miss: f32::MIN, ..*consumer }
     }
 }
 

@@ -1,8 +1,10 @@
-//! What the compiler knows about words: their stems, classes, topics, synonyms and Portuguese equivalents.
+//! What the compiler knows about words: their stems, classes, topics, categories, synonyms and Portuguese equivalents.
 
 mod names;
 mod sets;
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -13,7 +15,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 pub use names::{Known, NameKind};
-pub use sets::{Class, Classes, Topic, Topics};
+pub use sets::{Categories, Class, Classes, Topic, Topics};
 
 use super::model::Key;
 
@@ -25,6 +27,8 @@ const UNCUT_STEMS: [&str; 3] = ["directori", "transform", "internat"];
 const MAX_WORD_BYTES: usize = 32;
 /// What a synonym is worth beside the word itself.
 const SYNONYM_MATCH: f32 = 0.7;
+/// How many words a thread remembers, which saves stemming the common ones again.
+const RECENT_WORDS: usize = 1 << 13;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Word {
@@ -33,6 +37,11 @@ pub struct Word {
     pub term: Term,
     pub classes: Classes,
     pub topics: Topics,
+    /// What it is an example of, and what it is a name for.
+    pub is_a: Categories,
+    pub names: Categories,
+    /// The verb classes of any form of this word: `deleting` and `deletion` have those of `delete`.
+    pub effects: Classes,
 }
 
 /// What words are compared by.
@@ -65,8 +74,22 @@ impl Term {
 impl Word {
     /// `folded` is what [`fold`] returns.
     pub fn new(folded: &str) -> Self {
-        let id = Key::of(folded);
-        LEXICON.words.get(&id).copied().unwrap_or_else(|| LEXICON.derive(folded))
+        thread_local! {
+            static RECENT: RefCell<Vec<(u128, Word)>> = RefCell::new(vec![Default::default(); RECENT_WORDS]);
+        }
+        // The whole spelling is the key, so what was read before never changes the answer.
+        if folded.len() >= size_of::<u128>() {
+            return LEXICON.word(folded);
+        }
+        let spelling = folded.bytes().fold(1, |packed, byte| packed << 8 | u128::from(byte));
+        RECENT.with_borrow_mut(|recent| match recent.get_mut(u32::from(Key::of(folded)) as usize % RECENT_WORDS) {
+            Some((known, word)) if *known == spelling => *word,
+            Some(entry) => {
+                *entry = (spelling, LEXICON.word(folded));
+                entry.1
+            }
+            None => LEXICON.word(folded),
+        })
     }
 
     pub fn is(&self, class: Class) -> bool {
@@ -82,16 +105,19 @@ impl Word {
         self.classes.meets(Classes::VERB)
     }
 
-    /// The verb classes of any form of this word: `deleting` and `deletion` have those of `delete`.
-    pub fn effects(&self) -> Classes {
-        LEXICON.effects.get(&self.term.stem).copied().unwrap_or_default()
+    /// The first name of each category that it is an example of.
+    pub fn implied(&self) -> impl Iterator<Item = Self> + use<> {
+        self.is_a.numbers().filter_map(|number| LEXICON.headings.get(number as usize)).map(|name| Self::new(name))
     }
 }
 
 /// Lower case, without accents, with a plain apostrophe.
-pub fn fold(text: &str) -> String {
+pub fn fold(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        return text.into();
+    }
     if text.is_ascii() {
-        return text.to_ascii_lowercase();
+        return text.to_ascii_lowercase().into();
     }
     let letters = text.nfd().filter(|&letter| !is_combining_mark(letter)).flat_map(char::to_lowercase);
     letters.map(|letter| if letter == '’' { '\'' } else { letter }).collect()
@@ -106,12 +132,16 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(Lexicon::load);
 
 #[derive(Default)]
 struct Lexicon {
-    /// The listed words, ready made.
-    words: FxHashMap<Key, Word>,
+    /// By spelling.
+    classes: FxHashMap<Key, Classes>,
+    members: FxHashMap<Key, Categories>,
     /// By stem.
     concepts: FxHashMap<Key, Key>,
     topics: FxHashMap<Key, Topics>,
     effects: FxHashMap<Key, Classes>,
+    names: FxHashMap<Key, Categories>,
+    /// The first name of each category.
+    headings: Vec<String>,
     glosses: FxHashMap<String, String>,
 }
 
@@ -142,12 +172,18 @@ impl Lexicon {
         }
         for rule in rules::<WordRule<Class>>(include_str!("classes.toml")) {
             for text in rule.words.split_whitespace() {
-                let word = lexicon.derive(text);
-                lexicon.words.entry(word.id).or_insert(word).classes.add(rule.id);
+                lexicon.classes.entry(Key::of(text)).or_default().add(rule.id);
                 if Classes::VERB.has(rule.id) {
-                    lexicon.effects.entry(word.term.stem).or_default().add(rule.id);
+                    lexicon.effects.entry(stem(text)).or_default().add(rule.id);
                 }
             }
+        }
+        let categories = rules::<LineRule>(include_str!("categories.toml"));
+        let lines = categories.iter().flat_map(|rule| rule.lines.lines()).filter_map(|line| line.split_once(':'));
+        for ((names, members), number) in lines.zip(0..u64::BITS as u8) {
+            lexicon.headings.extend(names.split(' ').next().map(String::from));
+            names.split(' ').for_each(|name| lexicon.names.entry(stem(name)).or_default().add(number));
+            members.split_whitespace().for_each(|word| lexicon.members.entry(Key::of(word)).or_default().add(number));
         }
         for rule in rules::<LineRule>(include_str!("portuguese.toml")) {
             for (english, words) in rule.lines.lines().filter_map(|line| line.split_once(' ')) {
@@ -157,11 +193,22 @@ impl Lexicon {
         lexicon
     }
 
-    fn derive(&self, folded: &str) -> Word {
-        let stem = stem(folded);
-        let term = Term { stem, concept: self.concepts.get(&stem).copied().unwrap_or(stem) };
-        let topics = self.topics.get(&stem).copied().unwrap_or_default();
-        Word { id: Key::of(folded), term, classes: Classes::default(), topics }
+    fn word(&self, folded: &str) -> Word {
+        fn listed<Entry: Copy + Default>(table: &FxHashMap<Key, Entry>, key: Key) -> Entry {
+            table.get(&key).copied().unwrap_or_default()
+        }
+        let (id, stem) = (Key::of(folded), stem(folded));
+        let singulars = ["", "s", "es"].into_iter().filter_map(|ending| folded.strip_suffix(ending));
+        let mut spellings = singulars.filter(|singular| singular.len() > 2 || *singular == folded);
+        Word {
+            id,
+            term: Term { stem, concept: self.concepts.get(&stem).copied().unwrap_or(stem) },
+            classes: listed(&self.classes, id),
+            topics: listed(&self.topics, stem),
+            is_a: spellings.find_map(|word| self.members.get(&Key::of(word))).copied().unwrap_or_default(),
+            names: listed(&self.names, stem),
+            effects: listed(&self.effects, stem),
+        }
     }
 }
 
@@ -215,6 +262,16 @@ mod tests {
         }
         for rule in rules::<Documented<String, [String; 2]>>(include_str!("portuguese.toml")) {
             assert_eq!(gloss(&fold(&rule.example[0])), Some(rule.example[1].as_str()), "{}", rule.id);
+        }
+    }
+
+    #[test]
+    fn every_category_fits_and_holds_its_example() {
+        let lines =
+            rules::<LineRule>(include_str!("categories.toml")).into_iter().map(|rule| rule.lines.lines().count());
+        assert_eq!(lines.sum::<usize>(), LEXICON.headings.len());
+        for rule in rules::<Documented<String, [String; 2]>>(include_str!("categories.toml")) {
+            assert!(word(&rule.example[0]).names.meets(word(&rule.example[1]).is_a), "{}", rule.id);
         }
     }
 

@@ -73,6 +73,8 @@ pub enum Topic {
 
 pub type Classes = Set<Class>;
 pub type Topics = Set<Topic>;
+/// Lines of `categories.toml`, by their numbers.
+pub type Categories = Set<u8>;
 
 impl Classes {
     pub const FUNCTION: Self = Self::of(&[

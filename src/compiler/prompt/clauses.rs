@@ -1,7 +1,7 @@
 //! Clauses: where one request may end and another begin, which are negated, and which wait for which.
 
 use super::{Extent, Form, Token, Tokens};
-use crate::compiler::lexicon::{Class, Classes, Word};
+use crate::compiler::lexicon::{Class, Classes, Known, Word};
 
 /// How many words may stand before a clause's verb, as in "and then I would also like you to".
 const MAX_LEAD: usize = 10;
@@ -82,7 +82,7 @@ impl Splitter<'_> {
             token.is_any(&[",", "and", "but", "or", "nor", "&", "so", "—"]) || token.reads("-") && !token.glued;
         let lead = self.lead(at);
         let words = || self.tokens.within(lead).iter();
-        match token.folded.as_str() {
+        match token.folded.as_ref() {
             "then" => !self.tokens.at(at + 2).reads("tomorrow"),
             "except" | "excluding" => true,
             "instead" | "rather" => next.is_any(&["of", "than"]),
@@ -115,6 +115,7 @@ impl Splitter<'_> {
         let (token, next, previous) = (self.tokens.at(at), self.tokens.at(at + 1), self.tokens.before(at, 1));
         let is_noun = next.is_any(&["of", "is", "are", "as", "=", ":", ",", "_", "-"]) && !self.tokens.is_portuguese
             || previous.is(Class::Preposition) && !previous.is_any(&["to", "of", "in"])
+            || token.is_capitalized() && Known::find(token.text).is_some()
             || token.is_capitalized()
                 && next.is_capitalized()
                 && previous.is_any(&[",", "and"])
@@ -125,7 +126,7 @@ impl Splitter<'_> {
     fn is_gerund(&self, at: usize) -> bool {
         let token = self.tokens.at(at);
         let is_english =
-            token.folded.ends_with("ing") && !token.is_capitalized() && token.word.effects().meets(Classes::VERB);
+            token.folded.ends_with("ing") && !token.is_capitalized() && token.word.effects.meets(Classes::VERB);
         let in_portuguese = |at: usize| self.tokens.is_portuguese && self.tokens.at(at).word.is_verb();
         is_english || in_portuguese(at) || token.reads("of") && in_portuguese(at + 1)
     }

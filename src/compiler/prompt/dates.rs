@@ -47,7 +47,7 @@ pub struct Moment {
 
 pub fn moments(tokens: &Tokens, now: &ZonedDateTime) -> Vec<Span> {
     let is_month_near = |at: usize| {
-        (at.saturating_sub(4)..at + 4)
+        (at.saturating_sub(4)..at + 5)
             .any(|near| month(tokens.at(near)).is_some() && !tokens.at(near).text.starts_with("may"))
     };
     let stated_year = |at: usize| {
@@ -63,7 +63,8 @@ pub fn moments(tokens: &Tokens, now: &ZonedDateTime) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     let mut at = 0;
     while at < tokens.len() {
-        let found = calendar.date(at).or_else(|| calendar.month(at)).or_else(|| calendar.time(at));
+        let read = || calendar.date(at).or_else(|| calendar.month(at)).or_else(|| calendar.time(at));
+        let found = tokens.at(at).is_alphanumeric().then(read).flatten();
         at = found.as_ref().map_or(at + 1, |span| span.extent.end);
         spans.extend(found);
     }
@@ -215,7 +216,7 @@ impl Calendar<'_> {
         let mut end = name + 1 + 2 * usize::from(tokens.at(name + 2).reads("feira"));
         let is_past_after = tokens.is_portuguese && tokens.at(end).reads("last");
         end += usize::from(is_past_after);
-        let date = match tokens.at(at).folded.as_str() {
+        let date = match tokens.at(at).folded.as_ref() {
             "this" if self.today.weekday() == weekday => self.today,
             first => self.today.nth_weekday(if first == "last" || is_past_after { -1 } else { 1 }, weekday).ok()?,
         };
@@ -223,7 +224,7 @@ impl Calendar<'_> {
     }
 
     fn relative(&self, at: usize) -> Option<Found> {
-        let word = |offset: usize| self.tokens.at(at + offset).folded.as_str();
+        let word = |offset: usize| self.tokens.at(at + offset).folded.as_ref();
         let days = |count: i32| Period::new().try_days(count).ok();
         let period = |offset: usize| {
             let token = self.tokens.at(at + offset);
@@ -287,7 +288,10 @@ impl Calendar<'_> {
 }
 
 fn month(token: &Token) -> Option<i8> {
-    let name = token.folded.as_str();
+    let name = token.folded.as_ref();
+    if !(3..="september".len()).contains(&name.len()) || !name.starts_with(['j', 'f', 'm', 'a', 's', 'o', 'n', 'd']) {
+        return None;
+    }
     let is_short = name.len() == 3 || name == "sept";
     MONTHS
         .iter()

@@ -96,10 +96,12 @@ fn compound_at(tokens: &Tokens, start: usize) -> Extent {
     let joins = |token: &Token| match token.text {
         "." | "_" | "-" | "/" | "\\" | "@" | ":" | "~" | "+" | "#" | "&" | "*" => true,
         "?" | "=" | "%" | "," | ";" | "!" | "$" => is_url,
+        "²" | "³" => true,
         _ => token.is_alphanumeric() && !token.reads("'s"),
     };
     let length = tokens.iter().skip(start + 1).take_while(|token| token.glued && joins(token)).count();
-    let ends = |&last: &usize| tokens.at(last).is_alphanumeric() || tokens.at(last).is_any(&["/", "#", "+", "="]);
+    let ends =
+        |&last: &usize| tokens.at(last).is_alphanumeric() || tokens.at(last).is_any(&["/", "#", "+", "=", "²", "³"]);
     // A run of marks alone is skipped whole, so that no token is read twice.
     let last = (start..=start + length).rev().find(ends);
     last.map_or(Extent::new(start + length + 1, start + length + 1), |last| Extent::new(start, last + 1))
@@ -116,6 +118,7 @@ fn compound_kind(tokens: &Tokens, extent: Extent) -> Kind {
     match extension {
         _ if text.contains("://") || text.starts_with("www.") => Kind::Url,
         _ if text.split_once('@').is_some_and(|(user, host)| !user.is_empty() && host.contains('.')) => Kind::Email,
+        _ if text.starts_with('*') => Kind::Code,
         _ if is_rooted && has(Form::Word) => Kind::Path,
         Some("com" | "org" | "net" | "io" | "dev" | "edu" | "gov" | "br") => Kind::Url,
         Some(_) => Kind::Path,

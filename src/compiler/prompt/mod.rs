@@ -12,7 +12,6 @@ mod traits;
 
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
-use rustc_hash::FxHashSet;
 
 pub use clauses::Clause;
 pub use dates::Moment;
@@ -41,17 +40,20 @@ impl<'a> Prompt<'a> {
         let mut spans = marked_spans(&mut tokens, now);
         let clauses = clauses::clauses(&tokens, is_verb);
         let units = units(&tokens, &spans);
-        let mut taken: FxHashSet<Extent> =
-            spans.iter().filter(|span| span.kind != Kind::Number).map(|span| span.extent).collect();
+        let mut found = Vec::with_capacity(2 * tokens.len());
+        found.extend(spans.iter().filter(|span| span.kind != Kind::Number).map(|span| (span.extent, span.kind)));
         for clause in &clauses {
             let first = units.partition_point(|unit| unit.extent.start < clause.extent.start);
             let end = units.partition_point(|unit| unit.extent.start < clause.extent.end);
-            let mut found = phrases::phrases(&tokens, clause, units.get(first..end).unwrap_or_default());
-            // Where two kinds claim the same words, the more telling one stays.
-            found.sort_by_key(|span| span.kind);
-            spans.extend(found.into_iter().filter(|span| taken.insert(span.extent)));
+            phrases::phrases(&tokens, clause, units.get(first..end).unwrap_or_default(), &mut found);
         }
-        spans.sort_by_key(|span| (span.extent, span.kind));
+        // Where two kinds claim the same words, the more telling one stays.
+        found.sort_unstable();
+        found.dedup_by_key(|(extent, _)| *extent);
+        spans.extend(
+            found.iter().filter(|(_, kind)| *kind >= Kind::Address).map(|&(extent, kind)| Span::text(kind, extent)),
+        );
+        spans.sort_by_cached_key(|span| (span.extent, span.kind));
         for span in spans.iter_mut().filter(|span| matches!(span.meaning, Meaning::Text) && span.kind != Kind::Free) {
             span.known = Known::find(tokens.text(span.extent));
         }

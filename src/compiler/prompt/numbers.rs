@@ -79,7 +79,7 @@ pub enum Dimension {
 impl Unit {
     /// The unit at `at`, unless it is part of a larger one such as `km/h` or `square feet`.
     pub fn at(tokens: &Tokens, at: usize) -> Option<Self> {
-        let name = &tokens.at(at).folded;
+        let name: &str = &tokens.at(at).folded;
         let (dimension, size) = match name.strip_suffix('s').filter(|rest| rest.len() > 1).unwrap_or(name) {
             "ms" | "millisecond" => (Dimension::Time, 0.001),
             "sec" | "second" => (Dimension::Time, 1.0),
@@ -89,6 +89,7 @@ impl Unit {
             "week" => (Dimension::Time, 604_800.0),
             "month" => (Dimension::Calendar, 1.0),
             "year" => (Dimension::Calendar, 12.0),
+            "decade" => (Dimension::Calendar, 120.0),
             "mm" | "millimeter" | "millimetre" => (Dimension::Length, 0.001),
             "cm" | "centimeter" | "centimetre" => (Dimension::Length, 0.01),
             "meter" | "metre" => (Dimension::Length, 1.0),
@@ -170,7 +171,12 @@ fn in_digits(tokens: &Tokens, at: usize) -> Option<(Extent, f64, Notation)> {
     }
     let sign = tokens.before(extent.start, 1);
     let is_minus = sign.is_any(&["-", "−"]) && tokens.at(extent.start).glued && stands_free(extent.start - 1);
-    if is_minus || sign.is_any(&["minus", "negative"]) && tokens.before(extent.start, 2).form != Form::Numeral {
+    // In `3x^2 - 7x` the sign is the coefficient's.
+    let is_term = sign.reads("-") && (2..=4).any(|back| tokens.before(extent.start, back).reads("x"));
+    if is_minus
+        || is_term
+        || sign.is_any(&["minus", "negative"]) && tokens.before(extent.start, 2).form != Form::Numeral
+    {
         (extent.start, value) = (extent.start - 1, -value);
     }
     let next = tokens.at(at + 1);
@@ -202,7 +208,7 @@ fn power_of_ten(tokens: &Tokens, at: usize) -> Option<(usize, i32)> {
 }
 
 fn scale(token: &Token) -> Option<f64> {
-    match token.folded.as_str() {
+    match token.folded.as_ref() {
         "hundred" => Some(1e2),
         "thousand" => Some(1e3),
         "million" => Some(1e6),
@@ -218,7 +224,7 @@ fn in_words(tokens: &Tokens, start: usize) -> Option<(Extent, f64, Notation)> {
     let mut room = f64::INFINITY;
     for at in (start..).take(MAX_NUMBER_WORDS) {
         let token = tokens.at(at);
-        let part = match token.folded.as_str() {
+        let part = match token.folded.as_ref() {
             _ if token.form == Form::Numeral => None,
             // "Cento" is a hundred in "cento e dez", and "um" is one in "vinte e um".
             "percent" if tokens.is_portuguese && tokens.at(at + 1).reads("and") && at == start => Some(100),
@@ -249,7 +255,11 @@ fn in_words(tokens: &Tokens, start: usize) -> Option<(Extent, f64, Notation)> {
 
 fn implied(tokens: &Tokens, at: usize) -> Option<(Extent, f64, Notation)> {
     let (token, extent) = (tokens.at(at), Extent::new(at, at + 1));
-    if token.is_any(&["a", "an"]) && Unit::at(tokens, at + 1).is_some() {
+    if token.reads("half") && tokens.at(at + 1).is_any(&["a", "an"]) {
+        return Some((Extent::new(at, at + 2), 0.5, Notation::Implied));
+    }
+    let is_singular = !tokens.at(at + 1).folded.ends_with('s');
+    if token.is_any(&["a", "an", "next", "last", "past"]) && is_singular && Unit::at(tokens, at + 1).is_some() {
         return Some((extent, 1.0, Notation::Implied));
     }
     let by_word =

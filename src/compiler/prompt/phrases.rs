@@ -1,6 +1,6 @@
 //! Values that only their words mark: names, places, noun phrases, measures and free text.
 
-use super::{Clause, Extent, Form, Kind, Span, Token, Tokens, whole_number};
+use super::{Clause, Extent, Form, Kind, Token, Tokens, whole_number};
 use crate::compiler::lexicon::{Class, Classes, Known, Topic};
 
 /// A phrase of such words alone is no value.
@@ -12,18 +12,25 @@ const MAX_NAME_UNITS: usize = 10;
 const MAX_TEXT_STARTS: usize = 5;
 const MAX_TEXT_ENDS: usize = 3;
 
-/// `units` are the clause's words, with each compound, quotation or date as one.
-pub fn phrases(tokens: &Tokens, clause: &Clause, units: &[Unit]) -> Vec<Span> {
-    let phrases = Phrases { tokens, clause, units };
-    let mut spans = Vec::new();
+/// Adds to `spans`. `units` are the clause's words, with each compound, quotation or date as one.
+pub fn phrases(tokens: &Tokens, clause: &Clause, units: &[Unit], spans: &mut Vec<(Extent, Kind)>) {
+    let mut phrases = Phrases { tokens, clause, units, roles: Vec::new() };
+    phrases.roles = (0..units.len()).map(|at| phrases.role(at)).collect();
     for at in 0..units.len() {
-        spans.extend(phrases.place(at));
-        spans.extend(phrases.names(at));
-        spans.extend(phrases.noun_phrases(at));
-        spans.extend(phrases.measures(at));
+        phrases.place(at, spans);
+        phrases.names(at, spans);
+        phrases.noun_phrases(at, spans);
+        phrases.measures(at, spans);
     }
-    spans.extend(phrases.free_texts());
-    spans
+    phrases.free_texts(spans);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    /// Part of a name.
+    Proper,
+    Common,
+    Other,
 }
 
 /// One token, or several that do not come apart.
@@ -37,6 +44,7 @@ struct Phrases<'a> {
     tokens: &'a Tokens<'a>,
     clause: &'a Clause,
     units: &'a [Unit],
+    roles: Vec<Role>,
 }
 
 impl Phrases<'_> {
@@ -48,10 +56,9 @@ impl Phrases<'_> {
         self.units.get(at)?.kind
     }
 
-    fn span(&self, kind: Kind, first: usize, end: usize) -> Option<Span> {
+    fn span(&self, kind: Kind, first: usize, end: usize) -> Option<(Extent, Kind)> {
         let (first, last) = (self.units.get(first)?, self.units.get(end.checked_sub(1)?)?);
-        (first.extent.start < last.extent.end)
-            .then(|| Span::text(kind, Extent::new(first.extent.start, last.extent.end)))
+        (first.extent.start < last.extent.end).then(|| (Extent::new(first.extent.start, last.extent.end), kind))
     }
 
     fn is_wordlike(&self, at: usize) -> bool {
@@ -69,16 +76,27 @@ impl Phrases<'_> {
         self.units.get(at).is_some_and(|unit| Some(unit.extent.start) == self.clause.verb && unit.kind.is_none())
     }
 
-    fn is_proper(&self, at: usize) -> bool {
+    fn role(&self, at: usize) -> Role {
         let token = self.token(at);
         let is_first = at <= 2 && (0..at).all(|earlier| self.token(earlier).form == Form::Mark);
         let is_grammar = token.word.is_function() && is_first || token.is_any(&["i", "i'm", "i'd", "i've", "i'll"]);
-        self.is_wordlike(at) && token.is_capitalized() && !is_grammar && !self.is_verb(at)
+        match self.is_wordlike(at) && !self.is_verb(at) {
+            true if token.is_capitalized() && !is_grammar => Role::Proper,
+            true if self.kind(at).is_some()
+                || !token.word.is_function() && !token.is_any(&["named", "called", "titled", "saying"]) =>
+            {
+                Role::Common
+            }
+            _ => Role::Other,
+        }
+    }
+
+    fn is_proper(&self, at: usize) -> bool {
+        self.roles.get(at) == Some(&Role::Proper)
     }
 
     fn is_content(&self, at: usize) -> bool {
-        let is_plain = self.kind(at).is_some() || !self.token(at).word.is_function();
-        self.is_proper(at) || self.is_wordlike(at) && is_plain && !self.is_verb(at)
+        self.roles.get(at).is_some_and(|&role| role != Role::Other)
     }
 
     /// The end of the capitalised words that start at `at`, with their initials and numbers.
@@ -100,12 +118,12 @@ impl Phrases<'_> {
     }
 
     /// `Gulf Shores`, and with what joins it to the next name: `Bank of the West`, `Ana's Diner`, `Apollo 13`.
-    fn names(&self, at: usize) -> Vec<Span> {
+    fn names(&self, at: usize, spans: &mut Vec<(Extent, Kind)>) {
         if !self.starts_name(at) {
-            return Vec::new();
+            return;
         }
         let mut end = self.name_end(at);
-        let mut spans = Vec::from_iter(self.span(Kind::Name, at, end));
+        spans.extend(self.span(Kind::Name, at, end));
         if self.token(end).reads("'s") || self.kind(end) == Some(Kind::Number) {
             spans.extend(self.span(Kind::Title, at, end + 1));
         }
@@ -123,18 +141,16 @@ impl Phrases<'_> {
             end = self.name_end(next);
             spans.extend(self.span(Kind::Title, at, end));
         }
-        spans
     }
 
     /// `Tupelo, MS`, and a street address with as many such parts as follow it.
-    fn place(&self, at: usize) -> Vec<Span> {
+    fn place(&self, at: usize, spans: &mut Vec<(Extent, Kind)>) {
         let is_street = self.token(at).form == Form::Numeral && self.is_proper(at + 1);
         let is_known = || self.is_content(at) && Known::find(self.token(at).text).is_some();
         if !(is_street || self.is_proper(at) || self.token(at + 1).reads(",") && is_known()) {
-            return Vec::new();
+            return;
         }
         let mut end = self.name_end(at + usize::from(is_street)).max(at + 1);
-        let mut spans = Vec::new();
         for _ in 0..if is_street { 4 } else { 2 } {
             let is_known = self.is_content(end + 1) && Known::find(self.token(end + 1).text).is_some();
             if !self.token(end).reads(",") || !(self.is_proper(end + 1) || is_known) {
@@ -145,11 +161,10 @@ impl Phrases<'_> {
             spans.extend(self.span(Kind::Place, at, end).filter(|_| !is_street));
         }
         spans.extend(self.span(Kind::Address, at, end).filter(|_| is_street && end > at + 2));
-        spans
     }
 
     /// The short parts of a run of content words, the whole run, and the run with a following `of` phrase.
-    fn noun_phrases(&self, at: usize) -> Vec<Span> {
+    fn noun_phrases(&self, at: usize, spans: &mut Vec<(Extent, Kind)>) {
         let run_end =
             |from: usize| from + (from..from + MAX_NAME_UNITS).take_while(|&next| self.is_content(next)).count();
         let end = run_end(at);
@@ -158,27 +173,26 @@ impl Phrases<'_> {
         let ends = ends.filter(|&part| {
             !(at..part).all(|word| self.token(word).word.classes.meets(EMPTY) && !self.is_proper(word))
         });
-        let mut spans: Vec<Span> = ends.filter_map(|part| self.span(Kind::Phrase, at, part)).collect();
+        spans.extend(ends.filter_map(|part| self.span(Kind::Phrase, at, part)));
         if end > at && end - at <= 2 && self.token(end).reads("of") {
             let next = end + 1 + usize::from(self.token(end + 1).reads("the"));
             spans.extend(self.span(Kind::Phrase, at, run_end(next)).filter(|_| run_end(next) > next));
         }
-        spans
     }
 
     /// A number with the word after it, such as `6 weeks`, and with the one before it in `last 6 weeks`.
-    fn measures(&self, at: usize) -> Vec<Span> {
+    fn measures(&self, at: usize, spans: &mut Vec<(Extent, Kind)>) {
         let is_number = self.kind(at) == Some(Kind::Number) || self.token(at).form == Form::Numeral;
         if !is_number || !self.is_content(at + 1) {
-            return Vec::new();
+            return;
         }
         let is_relative = self.token(at.wrapping_sub(1)).is_any(&["last", "past", "next"]);
         let starts = [Some(at), is_relative.then(|| at - 1)];
-        starts.into_iter().flatten().filter_map(|first| self.span(Kind::Measure, first, at + 2)).collect()
+        spans.extend(starts.into_iter().flatten().filter_map(|first| self.span(Kind::Measure, first, at + 2)));
     }
 
     /// What follows a verb or a word such as `about`, up to a preposition or the end of the clause.
-    fn free_texts(&self) -> Vec<Span> {
+    fn free_texts(&self, spans: &mut Vec<(Extent, Kind)>) {
         let is_closing = |at: usize| {
             self.kind(at).is_none() && (self.token(at).form == Form::Mark || self.token(at).is_any(&["please", "and"]))
         };
@@ -188,6 +202,7 @@ impl Phrases<'_> {
                 || self.token(at).is(Class::Introducer)
                 || self.token(at).word.topics.has(Topic::Text)
                 || self.token(at).reads(":")
+                || self.token(at).reads("of") && self.is_verb(at.wrapping_sub(1))
         };
         let first_word =
             (0..end).find(|&at| !is_closing(at)).filter(|_| self.clause.opens_sentence && self.clause.verb.is_none());
@@ -196,7 +211,6 @@ impl Phrases<'_> {
         let starts = (1..end)
             .filter(|&at| introduces(at - 1) && !self.token(at).is(Class::Preposition) && !self.token(at).reads("me"))
             .filter(is_after_verb);
-        let mut spans = Vec::new();
         for start in first_word.into_iter().chain(starts.take(MAX_TEXT_STARTS)) {
             let breaks = (start + 2..end).filter(|&at| {
                 self.token(at).is(Class::Preposition) && !self.token(at).reads("of")
@@ -205,7 +219,6 @@ impl Phrases<'_> {
             let ends = breaks.take(MAX_TEXT_ENDS - 1).chain([end]).filter(|&end| end > start + 1);
             spans.extend(ends.filter_map(|end| self.span(Kind::Free, start, end)));
         }
-        spans
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Extent, Moment, Notation, Number};
-use crate::compiler::lexicon::Known;
+use crate::compiler::lexicon::{Categories, Known};
 use crate::compiler::model::Key;
 
 /// From the most telling to the least.
@@ -56,6 +56,8 @@ pub struct Span {
     pub is_region: bool,
     pub meaning: Meaning,
     pub known: Option<&'static Known>,
+    /// What it is an example of; for a number, what its unit measures.
+    pub categories: Categories,
     /// The kind of a longer, more telling span that this one is part of.
     pub inside: Option<Kind>,
     /// What the span is and what stands next to it. These weigh differently for each topic of parameter.
@@ -73,6 +75,7 @@ impl Span {
             is_region: false,
             meaning,
             known: None,
+            categories: Categories::default(),
             inside: None,
             traits: Vec::new(),
             edges: Vec::new(),

@@ -10,7 +10,7 @@ const NOON: i32 = 12;
 
 /// The end of the time that starts at `at`, the time, and its offset if it has one.
 pub fn time_at(tokens: &Tokens, at: usize) -> Option<(usize, Time, Option<Offset>)> {
-    let word = |at: usize| tokens.at(at).folded.as_str();
+    let word = |at: usize| tokens.at(at).folded.as_ref();
     match (word(at), word(at + 1), word(at + 2)) {
         ("noon" | "midday", ..) => return Some((at + 1, clock(NOON, 0, 0)?, None)),
         ("midnight", ..) => return Some((at + 1, clock(0, 0, 0)?, None)),
@@ -64,7 +64,7 @@ fn two_digits_after(tokens: &Tokens, at: usize, marks: &[&str]) -> Option<i32> {
 
 /// The end of `pm` or `in the evening`, and whether it means after noon.
 fn half_of_day(tokens: &Tokens, at: usize) -> Option<(usize, bool)> {
-    let word = |offset: usize| tokens.at(at + offset).folded.as_str();
+    let word = |offset: usize| tokens.at(at + offset).folded.as_ref();
     let part = |name| matches!(name, "morning" | "afternoon" | "evening" | "night").then_some(name != "morning");
     match (word(0), word(1), word(2)) {
         (half @ ("am" | "pm"), ..) => Some((at + 1, half == "pm")),

@@ -1,5 +1,6 @@
 //! Words, numerals and marks.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::LazyLock;
 
@@ -25,7 +26,7 @@ pub struct Token<'a> {
     pub start: usize,
     pub form: Form,
     /// Lower case, without accents, and in English if the prompt is in Portuguese.
-    pub folded: String,
+    pub folded: Cow<'a, str>,
     pub word: Word,
     /// No space stands between this token and the one before.
     pub glued: bool,
@@ -39,12 +40,14 @@ impl Token<'_> {
         self.word.is(class)
     }
 
+    #[inline(always)]
     pub fn reads(&self, folded: &str) -> bool {
         self.folded == folded
     }
 
+    #[inline(always)]
     pub fn is_any(&self, folded: &[&str]) -> bool {
-        folded.contains(&self.folded.as_str())
+        folded.iter().any(|word| self.reads(word))
     }
 
     pub fn is_alphanumeric(&self) -> bool {
@@ -90,11 +93,12 @@ impl<'a> Tokens<'a> {
         let portuguese =
             words().filter(|token| !is_english(token) && !is_name(token) && gloss(&token.folded).is_some());
         let english_only = words().filter(is_english).filter(|token| gloss(&token.folded).is_none());
-        if portuguese.count() > english_only.count() { Self::split_as(source, true) } else { english }
+        let portuguese = portuguese.count();
+        if portuguese > 0 && portuguese > english_only.count() { Self::split_as(source, true) } else { english }
     }
 
     fn split_as(source: &'a str, is_portuguese: bool) -> Self {
-        let mut list: Vec<Token> = Vec::with_capacity(source.len() / 4);
+        let mut list: Vec<Token> = Vec::with_capacity(source.len() / 3);
         let mut rest = source;
         loop {
             let (space, from) = rest.split_at(rest.len() - rest.trim_start().len());
@@ -104,7 +108,7 @@ impl<'a> Tokens<'a> {
             let (text, after) = from.split_at(length);
             let mut folded = fold(text);
             if is_portuguese && let Some(english) = portuguese_word(text, &folded) {
-                folded = english.to_owned();
+                folded = english.into();
             }
             let (word, start) = (Word::new(&folded), source.len() - from.len());
             list.push(Token {
@@ -257,7 +261,7 @@ mod tests {
             ("fly to Rio de Janeiro", "fly|to|rio|de|janeiro"),
         ] {
             let tokens = Tokens::of_prompt(text);
-            assert_eq!(tokens.iter().map(|token| token.folded.as_str()).collect::<Vec<_>>().join("|"), folded);
+            assert_eq!(tokens.iter().map(|token| token.folded.as_ref()).collect::<Vec<_>>().join("|"), folded);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What the argument model is told about a span, whatever the parameter.
 
-use super::{Extent, Form, Kind, Span, Token, Tokens};
-use crate::compiler::lexicon::{Class, Known, NameKind, Topics};
+use super::{Extent, Form, Kind, Notation, Span, Token, Tokens};
+use crate::compiler::lexicon::{Categories, Class, Known, NameKind, Topics, Word};
 use crate::compiler::model::{Key, capped};
 
 const YEARS: std::ops::RangeInclusive<f64> = 1000.0..=2100.0;
@@ -11,28 +11,72 @@ pub fn nest(tokens: &Tokens, spans: &mut [Span]) {
     for span in spans.iter_mut().filter(|span| span.kind == Kind::Place) {
         span.is_region = is_region(tokens, span.extent);
     }
-    let mut outer: Vec<Vec<(Extent, Kind)>> = vec![Vec::new(); tokens.len()];
-    for span in spans.iter().filter(|span| encloses(tokens, span)) {
-        outer
-            .iter_mut()
-            .take(span.extent.end)
-            .skip(span.extent.start)
-            .for_each(|list| list.push((span.extent, span.kind)));
-    }
+    // Spans are sorted by start, so those that can hold one are a short list that moves along with it.
+    let outer: Vec<(Extent, Kind)> =
+        spans.iter().filter(|span| encloses(tokens, span)).map(|span| (span.extent, span.kind)).collect();
+    let (mut waiting, mut open) = (outer.into_iter().peekable(), Vec::new());
     for span in spans {
+        open.extend(std::iter::from_fn(|| waiting.next_if(|(extent, _)| extent.start <= span.extent.start)));
+        open.retain(|(extent, _)| extent.end > span.extent.start);
         let holds = |&&(extent, kind): &&(Extent, Kind)| {
             extent.covers(span.extent) && (extent != span.extent || kind < span.kind)
         };
-        span.inside =
-            outer.get(span.extent.start).and_then(|list| list.iter().filter(holds).map(|&(_, kind)| kind).min());
+        span.inside = open.iter().filter(holds).map(|&(_, kind)| kind).min();
     }
 }
 
-/// Fills in `traits` and `edges`.
+/// Fills in `categories`, `traits` and `edges`.
 pub fn describe(tokens: &Tokens, spans: &mut [Span]) {
+    // How many plain values start before each token.
+    let mut starts = spans
+        .iter()
+        .filter(|span| span.is_salient() && span.kind != Kind::Name)
+        .map(|span| span.extent.start)
+        .peekable();
+    let count = |seen: &mut usize, at: usize| {
+        *seen += std::iter::from_fn(|| starts.next_if(|&start| start < at)).count();
+        Some(*seen)
+    };
+    let values: Vec<usize> = (0..tokens.len() + 4).scan(0, count).collect();
+    let has_value = |start: usize, end: usize| values.get(start) != values.get(end);
     for span in spans {
+        span.categories = categories(tokens, span);
         span.traits = traits(tokens, span);
         span.edges = edges(tokens, span);
+        if span.kind == Kind::Free {
+            let Extent { start, end } = span.extent;
+            let is_action = tokens.at(start).word.is_verb() && tokens.before(start, 1).is_any(&["to", "of"]);
+            span.edges.push(Key::of("between values").with(has_value(start, end)).with(has_value(end, end + 3)));
+            span.edges.extend(is_action.then(|| Key::of("action")));
+        }
+    }
+}
+
+fn is_year(tokens: &Tokens, extent: Extent, value: f64) -> bool {
+    YEARS.contains(&value) && tokens.text(extent).len() == 4
+}
+
+fn categories(tokens: &Tokens, span: &Span) -> Categories {
+    let Extent { start, end } = span.extent;
+    let last = tokens.before(end, 1).word.is_a;
+    match span.kind {
+        Kind::Number => {
+            let unit = span.list.end + usize::from(tokens.at(span.list.end).reads("-"));
+            let is_rate = tokens.at(unit + 1).is_any(&["/", "per"]);
+            let is_year = span.number().is_some_and(|number| is_year(tokens, span.extent, number.value));
+            match tokens.at(unit).word.is_a {
+                _ if span.number().is_some_and(|number| number.notation == Notation::Money) => Word::new("price").names,
+                _ if is_rate && tokens.at(unit + 3).is_any(&["^", "²"]) => Word::new("acceleration").names,
+                measured if is_rate && measured.meets(Word::new("length").names) => Word::new("speed").names,
+                measured if measured.is_empty() && is_year => Word::new("year").names,
+                measured => measured,
+            }
+        }
+        Kind::Place if span.is_region => Word::new("city").names,
+        Kind::Compound => Word::new(&tokens.text(span.extent).to_ascii_lowercase()).is_a,
+        Kind::Name => last | tokens.at(start).word.is_a | span.known.map(Known::categories).unwrap_or_default(),
+        Kind::Free => Categories::default(),
+        _ => last | span.known.map(Known::categories).unwrap_or_default(),
     }
 }
 
@@ -62,17 +106,23 @@ fn is_region(tokens: &Tokens, extent: Extent) -> bool {
     let (first, last) =
         (text.split(',').next().unwrap_or_default(), text.rsplit(',').next().unwrap_or_default().trim());
     let is_code = last.len() == 2 && last.bytes().all(|letter| letter.is_ascii_uppercase()) && first.len() > 2;
-    (is_code || is_wide(last) && !is_wide(first)) && text.matches(',').count() == 1
+    // A list has an `and`, so what follows a well-known city with none is its region.
+    let is_city = |name: &str| Known::find(name).is_some_and(|known| known.kind == NameKind::City);
+    let stands_alone = !tokens.before(extent.start, 1).reads(",")
+        && !(extent.end..extent.end + 2).any(|at| tokens.at(at).is_any(&["and", "or"]))
+        && !(tokens.at(extent.end).reads(",") && tokens.at(extent.end + 1).is_capitalized());
+    let follows_city = is_city(first) && stands_alone;
+    (is_code || is_wide(last) && !is_wide(first) || follows_city) && text.matches(',').count() == 1
 }
 
 fn traits(tokens: &Tokens, span: &Span) -> Vec<Key> {
-    let mut traits = Vec::with_capacity(10);
+    let mut traits = Vec::with_capacity(12);
     traits.push(Key::of("kind").with(span.kind as u32));
     match span.number() {
         Some(number) => {
             let size = match number.value {
                 value if value.fract() != 0.0 => u32::from(value.abs() < 1.0),
-                value if YEARS.contains(&value) && tokens.text(span.extent).len() == 4 => 2,
+                value if is_year(tokens, span.extent, value) => 2,
                 value => {
                     3 + u32::from(value > 1.0)
                         + u32::from(value > 12.0)
@@ -80,6 +130,11 @@ fn traits(tokens: &Tokens, span: &Span) -> Vec<Key> {
                         + u32::from(value > 9999.0)
                 }
             };
+            if number.notation == Notation::Words {
+                // "Two numbers: 4 and 9" announces values, and is none.
+                let announces = (span.extent.end..).take(8).any(|at| tokens.at(at).form == Form::Numeral);
+                traits.push(Key::of("announces").with(announces));
+            }
             traits.extend([Key::of("notation").with(number.notation as u32), Key::of("size").with(size)]);
         }
         None => {
@@ -98,7 +153,8 @@ fn traits(tokens: &Tokens, span: &Span) -> Vec<Key> {
         traits.push(Key::of("region").with(span.is_region));
     }
     if span.list != span.extent {
-        traits.push(Key::of("listed").with(span.list.start == span.extent.start));
+        let is_pair = (1..=2).any(|back| tokens.before(span.list.start, back).reads("between"));
+        traits.push(Key::of("listed").with(span.list.start == span.extent.start).with(is_pair));
     }
     traits.extend(surroundings(tokens, span.list));
     traits
@@ -126,18 +182,24 @@ fn edges(tokens: &Tokens, span: &Span) -> Vec<Key> {
     let words = tokens.within(span.extent);
     let kind = Key::of("edge").with(span.kind as u32);
     let (left, right) = (coarse(tokens.before(start, 1)), coarse(tokens.at(end)));
-    let mut edges = vec![
+    let mut edges = Vec::with_capacity(12);
+    edges.extend([
         kind.with(0_u32).with(left),
         kind.with(1_u32).with(right),
         kind.with(2_u32).with(capped(words.len(), 6)),
         Key::of("left edge").with(left).with(coarse(tokens.at(start))),
         Key::of("right edge").with(right).with(coarse(tokens.before(end, 1))),
         Key::of("both edges").with(left).with(right),
-    ];
+    ]);
     edges.extend(span.inside.map(|outer| kind.with(3_u32).with(outer as u32)));
     if matches!(span.kind, Kind::Title | Kind::Phrase | Kind::Free) {
         let joints = words.iter().filter(|token| !token.is_content_word()).take(2);
         edges.extend(joints.map(|token| kind.with(4_u32).with(outline(token))));
+    }
+    if matches!(span.kind, Kind::Name | Kind::Phrase) && words.len() > 1 {
+        // "Red tennis" is two things, and "roast chicken" one.
+        let [first, last] = [start, end - 1].map(|at| tokens.at(at).word.is_a);
+        edges.push(kind.with(5_u32).with(first.is_empty()).with(last.is_empty()).with(first.meets(last)));
     }
     if span.kind == Kind::Code {
         edges.push(Key::of("measure").with(is_measure(tokens, span.extent)));
@@ -175,7 +237,8 @@ fn shape(tokens: &[Token]) -> u32 {
     let words = || tokens.iter().filter(|token| token.form == Form::Word);
     let is_upper = |token: &Token| token.text.len() > 1 && !token.text.contains(char::is_lowercase);
     let case = match (words().any(Token::is_capitalized), words().all(Token::is_capitalized)) {
-        (false, _) => 0,
+        (false, true) => 4,
+        (false, false) => 0,
         (true, false) => 1,
         (true, true) => 2 + u32::from(words().all(is_upper)),
     };

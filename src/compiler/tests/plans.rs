@@ -91,6 +91,7 @@ fn the_default_tools_serve_everyday_prompts() {
                 "web_search(café especial); write_file(notas.md, @node_0)",
             ),
             ("what a lovely day", ""),
+            ("copy a.txt to b.txt", ""),
         ],
     );
 }
@@ -186,8 +187,24 @@ fn lists_pair_up_when_the_prompt_says_respectively() {
         &geometry,
         &[
             ("find the area of walls with widths 3 and 5 and heights 2 and 4 respectively", expected),
+            ("find the area of a wall with a height and width of 2 and 3", "wall_area(3, 2)"),
             ("find the area of a wall of width 3 and height 2, and do the same for width 5 and height 4", expected),
         ],
+    );
+}
+
+#[test]
+fn a_value_goes_to_the_parameter_that_names_its_category() {
+    let shop = toolbox(&[tool("find_kit", "Find team kit.", &["color", "country", "sport"])]);
+    assert_outlines(&shop, &[("find kit for rugby from Italy in green", "find_kit(green, Italy, rugby)")]);
+}
+
+#[test]
+fn to_open_a_ticket_creates_one_and_to_open_the_ticket_does_not() {
+    let desk = toolbox(&[tool("create_ticket", "Create a ticket.", &["title"])]);
+    assert_outlines(
+        &desk,
+        &[("open a ticket titled 'No toner'", "create_ticket(No toner)"), ("open the ticket titled 'No toner'", "")],
     );
 }
 

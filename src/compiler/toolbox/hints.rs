@@ -25,7 +25,10 @@ pub fn examples<'a>(description: &Tokens<'a>) -> Vec<&'a str> {
         let token = description.at(at);
         if is_last(token) || token.is_any(&[",", "or", "and"]) {
             let extent = Extent::new(start, at);
-            listed.extend((1..=MAX_EXAMPLE_TOKENS).contains(&extent.len()).then(|| description.text(extent)));
+            listed.extend(
+                ((1..=MAX_EXAMPLE_TOKENS).contains(&extent.len()) && !description.at(start).is_any(&["a", "an"]))
+                    .then(|| description.text(extent)),
+            );
             start = at + 1;
         }
         if is_last(token) {

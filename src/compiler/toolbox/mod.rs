@@ -8,7 +8,7 @@ mod shape;
 mod spelling;
 
 pub use outputs::Output;
-pub use parameter::{Choice, Parameter, Segment};
+pub use parameter::{Choice, Parameter, Segment, look};
 pub use profile::Profile;
 pub use shape::Type;
 pub use spelling::Spelling;
@@ -48,8 +48,7 @@ pub(super) enum Field {
 
 impl Toolbox {
     pub fn new(catalogue: Catalogue) -> Self {
-        let mut reader = Reader::default();
-        let profiles: Vec<Profile> = catalogue.tools().iter().map(|tool| Profile::new(tool, &mut reader)).collect();
+        let profiles: Vec<Profile> = catalogue.tools().iter().map(Profile::new).collect();
         let by_tool = profiles.iter().zip(0..);
         let mut postings: Vec<Posting> = by_tool
             .flat_map(|(profile, tool)| profile.terms().map(move |(term, field)| Posting { term, tool, field }))
@@ -94,26 +93,18 @@ pub(super) struct Entry<'a> {
     pub profile: &'a Profile,
 }
 
-/// Reads the words of definitions, and stems each spelling once.
-#[derive(Default)]
-struct Reader<'a> {
-    seen: rustc_hash::FxHashMap<&'a str, Word>,
-}
-
-impl<'a> Reader<'a> {
-    /// The words of a name or a description.
-    fn words(&mut self, text: &'a str) -> impl Iterator<Item = Word> {
-        let runs = tool::words(text).flat_map(|word| {
-            let (letters, digits) = word.split_at(word.trim_end_matches(|letter: char| letter.is_ascii_digit()).len());
-            [letters, digits]
-        });
-        runs.filter(|run| !run.is_empty()).map(|run| *self.seen.entry(run).or_insert_with(|| Word::new(&fold(run))))
-    }
+/// The words of a name or a description.
+fn words(text: &str) -> impl Iterator<Item = Word> {
+    let runs = tool::words(text).flat_map(|word| {
+        let (letters, digits) = word.split_at(word.trim_end_matches(|letter: char| letter.is_ascii_digit()).len());
+        [letters, digits]
+    });
+    runs.filter(|run| !run.is_empty()).map(|run| Word::new(&fold(run)))
 }
 
 /// The first `limit` different terms of the words that carry meaning.
 fn content_terms(words: impl Iterator<Item = Word>, limit: usize) -> Vec<Term> {
-    let mut terms = Vec::new();
+    let mut terms = Vec::with_capacity(limit);
     for word in words.filter(|word| !word.is_function()).take(2 * limit) {
         if terms.len() < limit && !terms.contains(&word.term) {
             terms.push(word.term);

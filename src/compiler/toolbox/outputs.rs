@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde_json::Value;
 
 use super::shape::Shape;
-use super::{Reader, Type, content_terms};
+use super::{Type, content_terms, words};
 use crate::compiler::lexicon::Term;
 
 const MAX_OUTPUTS: usize = 64;
@@ -22,7 +22,7 @@ pub struct Output {
 }
 
 /// The outermost fields first.
-pub(super) fn outputs<'a>(root: &'a Value, reader: &mut Reader<'a>) -> Vec<Output> {
+pub(super) fn outputs(root: &Value) -> Vec<Output> {
     let mut outputs = Vec::new();
     let mut waiting = VecDeque::from([(String::new(), Shape::new(root, root), 0)]);
     while let Some((pointer, shape, depth)) = waiting.pop_front().filter(|(.., depth)| *depth < MAX_DEPTH) {
@@ -32,7 +32,7 @@ pub(super) fn outputs<'a>(root: &'a Value, reader: &mut Reader<'a>) -> Vec<Outpu
         let fields = shape.properties().take(MAX_OUTPUTS - outputs.len());
         for (key, field, _) in fields.filter(|(key, ..)| key.len() <= MAX_KEY_BYTES) {
             let pointer = format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"));
-            let name = content_terms(reader.words(key), MAX_TERMS);
+            let name = content_terms(words(key), MAX_TERMS);
             outputs.push(Output { pointer: pointer.clone(), kind: field.kind(), name });
             waiting.push_back((pointer, field, depth + 1));
         }

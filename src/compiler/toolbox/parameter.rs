@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::shape::Shape;
-use super::{Reader, Spelling, Type, content_terms, hints};
-use crate::compiler::lexicon::{Class, Term, Topic, Topics, Word};
+use super::{Spelling, Type, content_terms, hints, words};
+use crate::compiler::lexicon::{Categories, Class, Term, Topic, Topics, Word};
 use crate::compiler::model::Key;
-use crate::compiler::prompt::{Form, Tokens};
+use crate::compiler::prompt::{Form, Kind, Tokens};
 use crate::tool::Schema;
 
 /// Parameters past these bounds are never filled from a prompt.
@@ -34,9 +34,18 @@ pub struct Parameter {
     pub name: Vec<Term>,
     pub description: Vec<Term>,
     pub topics: Topics,
+    /// The topics of its name, or else those of its description.
+    pub main_topics: Topics,
+    /// What its name says that it takes, and what its description and examples do.
+    pub categories: Categories,
+    pub hinted_categories: Categories,
+    /// The kind of span that its `format` demands.
+    pub demands: Option<Kind>,
     /// The allowed values if `is_closed`, and otherwise the examples that the schema gives.
     pub choices: Vec<Choice>,
     pub is_closed: bool,
+    /// The [`look`] of each choice that is a text.
+    pub looks: u16,
     /// A boolean, or a choice of `"true"` and `"false"`.
     pub is_flag: bool,
     /// `true` means that something is left out, as in `skip_tests`.
@@ -65,8 +74,8 @@ pub struct Choice {
     pub words: Vec<Word>,
 }
 
-pub(super) fn parameters<'a>(schema: &'a Schema, reader: &mut Reader<'a>) -> Vec<Parameter> {
-    let mut walk = Walk { reader, found: Vec::new(), visited: 0 };
+pub(super) fn parameters(schema: &Schema) -> Vec<Parameter> {
+    let mut walk = Walk { found: Vec::new(), visited: 0 };
     walk.object(&Shape::new(schema.as_json(), schema.as_json()), &[], true);
     walk.found.shrink_to_fit();
     walk.found
@@ -91,14 +100,13 @@ impl Parameter {
     }
 }
 
-struct Walk<'a, 'r> {
-    reader: &'r mut Reader<'a>,
+struct Walk {
     found: Vec<Parameter>,
     visited: usize,
 }
 
-impl<'a> Walk<'a, '_> {
-    fn object(&mut self, object: &Shape<'a>, path: &[Segment], is_required: bool) {
+impl Walk {
+    fn object(&mut self, object: &Shape, path: &[Segment], is_required: bool) {
         for (key, shape, is_required_here) in object.properties() {
             self.visited += 1;
             if self.found.len() == MAX_PARAMETERS || self.visited > MAX_SCHEMAS_VISITED {
@@ -123,20 +131,20 @@ impl<'a> Walk<'a, '_> {
 
     fn leaf(
         &mut self,
-        key: &'a str,
+        key: &str,
         path: Vec<Segment>,
-        shape: &Shape<'a>,
-        items: Option<&Shape<'a>>,
+        shape: &Shape,
+        items: Option<&Shape>,
         is_required: bool,
     ) -> Parameter {
         let value = items.unwrap_or(shape);
         let description = shape.text("description");
         let description = description.split_at(description.floor_char_boundary(MAX_DESCRIPTION_BYTES)).0;
-        let name: Vec<Word> = self.reader.words(key).collect();
-        let described: Vec<Word> = self.reader.words(description).collect();
+        let name: Vec<Word> = words(key).collect();
+        let described: Vec<Word> = words(description).collect();
         let opening = described.iter().filter(|word| !word.is_function()).take(TOPIC_WORDS);
-        let (own_topics, described_topics) =
-            (name.iter().map(|word| word.topics).collect::<Topics>(), opening.map(|word| word.topics).collect());
+        let own_topics: Topics = name.iter().map(|word| word.topics).collect();
+        let described_topics: Topics = opening.clone().map(|word| word.topics).collect();
         let tokens = Tokens::split(description);
 
         let allowed: Vec<&Value> = value.allowed().take(MAX_CHOICES).collect();
@@ -147,6 +155,9 @@ impl<'a> Walk<'a, '_> {
         let only_value = allowed.first().copied().filter(|_| allowed.len() == 1 && items.is_none());
         let bound = |keyword| value.get(keyword).and_then(Value::as_f64);
         let topics = own_topics | described_topics;
+        let choices: Vec<Choice> =
+            allowed.iter().copied().cloned().chain(examples.iter().cloned()).filter(is_small).map(choice).collect();
+        let shown = choices.iter().filter_map(|choice| choice.words.last()).map(|word| word.is_a);
         let mut parameter = Parameter {
             path,
             kind: value.kind(),
@@ -161,6 +172,14 @@ impl<'a> Walk<'a, '_> {
             name: name.iter().take(MAX_TERMS).map(|word| word.term).collect(),
             description: content_terms(described.iter().copied(), MAX_TERMS),
             topics,
+            main_topics: if own_topics.is_empty() { topics } else { own_topics },
+            categories: name.iter().map(|word| word.names).collect(),
+            hinted_categories: opening.map(|word| word.names).chain(shown).collect(),
+            demands: match value.text("format") {
+                "email" => Some(Kind::Email),
+                "uri" | "url" => Some(Kind::Url),
+                _ => None,
+            },
             is_closed: !allowed.is_empty(),
             is_flag: value.kind() == Type::Boolean || reads("true") && reads("false"),
             is_negative: name.iter().any(|word| word.is(Class::Negator) || word.is(Class::Exclusion)),
@@ -169,10 +188,11 @@ impl<'a> Walk<'a, '_> {
             maximum: bound("maximum").unwrap_or(f64::INFINITY),
             spelling: Spelling::new(key, value.text("format"), &tokens, &examples, topics),
             family: family(key).with(value.kind() as u32),
-            choices: allowed.into_iter().cloned().chain(examples).filter(is_small).map(choice).collect(),
+            looks: choices.iter().filter_map(|choice| choice.value.as_str()).map(look).fold(0, |all, one| all | one),
+            choices,
             traits: Vec::new(),
         };
-        parameter.traits = traits(&parameter, own_topics, value.text("format"));
+        parameter.traits = traits(&parameter, &name, value.text("format"));
         parameter
     }
 }
@@ -182,7 +202,20 @@ fn family(key: &str) -> Key {
     let words = crate::tool::words(key).map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()));
     let telling =
         words.filter(|word| word.len() > 1 && !["first", "second", "third"].contains(&word.to_lowercase().as_str()));
-    telling.map(Key::of).reduce(Key::with).unwrap_or(Key::of(key))
+    let series = match key {
+        "a" | "b" | "c" | "d" => "a",
+        "x" | "y" | "z" => "x",
+        _ => key.trim_end_matches(|letter: char| letter.is_ascii_digit()),
+    };
+    telling.map(Key::of).reduce(Key::with).unwrap_or(Key::of(series))
+}
+
+/// One bit for each mix of a capital at the start, small letters, digits and commas.
+pub fn look(text: &str) -> u16 {
+    let has = |letter: char| {
+        u32::from(letter.is_lowercase()) | u32::from(letter.is_numeric()) << 1 | u32::from(letter == ',') << 2
+    };
+    1 << text.chars().map(has).fold(u32::from(text.starts_with(char::is_uppercase)) << 3, |all, one| all | one)
 }
 
 fn is_small(value: &Value) -> bool {
@@ -208,8 +241,8 @@ fn choice(value: Value) -> Choice {
     Choice { value, words }
 }
 
-fn traits(parameter: &Parameter, own_topics: Topics, format: &str) -> Vec<Key> {
-    let mut topics = if own_topics.is_empty() { parameter.topics } else { own_topics };
+fn traits(parameter: &Parameter, name: &[Word], format: &str) -> Vec<Key> {
+    let mut topics = parameter.main_topics;
     match format {
         "email" => topics.add(Topic::Email),
         "uri" | "url" => topics.add(Topic::Url),
@@ -221,5 +254,7 @@ fn traits(parameter: &Parameter, own_topics: Topics, format: &str) -> Vec<Key> {
     let weak = parameter.topics.numbers().filter(|topic| !topics.numbers().any(|own| own == *topic));
     let weak = weak.take(2).map(|topic| sort.with(Key::of("described")).with(topic));
     let none = topics.is_empty().then(|| sort.with(Key::of("no topic")));
-    strong.take(4).chain(weak).chain(none).chain(parameter.spelling.traits()).collect()
+    let head = name.iter().rfind(|word| !word.is_function()).or(name.last());
+    let head = head.map(|word| sort.with(Key::of("called")).with(word.term.concept));
+    strong.take(4).chain(weak).chain(none).chain(head).chain(parameter.spelling.traits()).collect()
 }

@@ -1,7 +1,8 @@
 //! One tool as the compiler sees it.
 
-use super::{Field, Output, Parameter, Reader, content_terms, outputs, parameter};
+use super::{Field, Output, Parameter, content_terms, outputs, parameter, words};
 use crate::compiler::lexicon::{Class, Classes, Term, Word};
+use crate::compiler::model::Key;
 use crate::tool::Tool;
 
 const MAX_NAME_TERMS: usize = 12;
@@ -9,6 +10,7 @@ const MAX_DESCRIPTION_TERMS: usize = 24;
 
 #[derive(Debug)]
 pub struct Profile {
+    pub name: Key,
     /// The words of the name, without its verb.
     pub nouns: Vec<Term>,
     /// The verb of the name, or else the first word of the description.
@@ -18,7 +20,33 @@ pub struct Profile {
     pub changes: Classes,
     pub access: Access,
     pub parameters: Vec<Parameter>,
+    /// The words of the parameters' names and descriptions.
+    pub parameter_words: Sieve,
     pub outputs: Vec<Output>,
+}
+
+/// A set of concepts that errs towards having one. It spares most words a search.
+#[derive(Debug, Default)]
+pub struct Sieve([u64; 8]);
+
+impl Sieve {
+    fn of<'a>(terms: impl Iterator<Item = &'a Term>) -> Self {
+        let mut sieve = Self::default();
+        for (at, bit) in terms.copied().map(Self::place) {
+            sieve.0.get_mut(at).into_iter().for_each(|bits| *bits |= bit);
+        }
+        sieve
+    }
+
+    pub fn may_have(&self, term: Term) -> bool {
+        let (at, bit) = Self::place(term);
+        self.0.get(at).is_some_and(|bits| bits & bit != 0)
+    }
+
+    fn place(term: Term) -> (usize, u64) {
+        let hash = u32::from(term.concept);
+        ((hash >> 29) as usize, 1 << (hash % 64))
+    }
 }
 
 /// What a tool does to the world, by its annotations or else by its verb.
@@ -30,11 +58,11 @@ pub enum Access {
 }
 
 impl Profile {
-    pub(super) fn new<'a>(tool: &'a Tool, reader: &mut Reader<'a>) -> Self {
-        let name: Vec<Word> = reader.words(&tool.name).collect();
-        let opening = reader.words(&tool.description).next();
+    pub(super) fn new(tool: &Tool) -> Self {
+        let name: Vec<Word> = words(&tool.name).collect();
+        let opening = words(&tool.description).next();
         let verb = verb(&name, opening);
-        let effects = verb.map(|verb| verb.effects()).unwrap_or_default();
+        let effects = verb.map(|verb| verb.effects).unwrap_or_default();
         let hints = tool.annotations;
         let access = match hints.read_only {
             Some(true) => Access::Reads,
@@ -43,14 +71,19 @@ impl Profile {
             None if effects.has(Class::Reading) => Access::Reads,
             None => Access::Unknown,
         };
+        let parameters = parameter::parameters(&tool.input);
         Self {
+            name: Key::of(&tool.name),
             nouns: content_terms(name.into_iter().filter(|&word| Some(word) != verb), MAX_NAME_TERMS),
             verb,
-            description: content_terms(reader.words(&tool.description), MAX_DESCRIPTION_TERMS),
+            description: content_terms(words(&tool.description), MAX_DESCRIPTION_TERMS),
             changes: if access == Access::Changes { effects.shared(Classes::CHANGING) } else { Classes::default() },
             access,
-            parameters: parameter::parameters(&tool.input, reader),
-            outputs: tool.output_schema.as_ref().map(|schema| outputs::outputs(schema, reader)).unwrap_or_default(),
+            parameter_words: Sieve::of(
+                parameters.iter().flat_map(|parameter| parameter.name.iter().chain(&parameter.description)),
+            ),
+            parameters,
+            outputs: tool.output_schema.as_ref().map(outputs::outputs).unwrap_or_default(),
         }
     }
 
@@ -63,7 +96,7 @@ impl Profile {
     }
 
     /// Every word that the tool can be found by.
-    pub(super) fn terms(&self) -> impl Iterator<Item = (Term, Field)> {
+    pub fn terms(&self) -> impl Iterator<Item = (Term, Field)> {
         fn tagged(terms: &[Term], field: Field) -> impl Iterator<Item = (Term, Field)> {
             terms.iter().map(move |&term| (term, field))
         }
@@ -81,10 +114,9 @@ impl Profile {
 /// In `book_search` and `get_order` several words could be the verb; the description's first word tells which.
 fn verb(name: &[Word], opening: Option<Word>) -> Option<Word> {
     let agrees = |word: &&Word| {
-        opening
-            .is_some_and(|opening| opening.term.concept == word.term.concept || opening.effects().meets(word.classes))
+        opening.is_some_and(|opening| opening.term.concept == word.term.concept || opening.effects.meets(word.classes))
     };
-    let opens_with_verb = opening.filter(|opening| !opening.effects().is_empty());
+    let opens_with_verb = opening.filter(|opening| !opening.effects.is_empty());
     // `delete_user` deletes, however its description opens.
     let leading = name.first().filter(|word| word.is(Class::Deleting));
     let any = || name.iter().find(|word| word.is_verb()).copied();

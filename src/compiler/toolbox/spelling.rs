@@ -42,6 +42,8 @@ pub struct Spelling {
     pub wants_region: bool,
     /// The examples abbreviate a state.
     pub abbreviates_state: bool,
+    /// The description speaks of a format that is neither a date's nor a place's.
+    pub has_notation: bool,
     pub says_percent: bool,
     pub says_fraction: bool,
 }
@@ -73,6 +75,8 @@ impl Spelling {
                 || examples().any(|example| example.len() == 2),
             wants_region: topics.has(Topic::Place) && (asks_region || shows_region),
             abbreviates_state,
+            has_notation: says(&["format", "formatted", "syntax"])
+                && ![Topic::Date, Topic::Time, Topic::Place].into_iter().any(|topic| topics.has(topic)),
             says_percent: says(&["percent", "percentage", "%"]) || is_named(&["percent", "percentage", "pct"]),
             says_fraction: says(&["decimal", "fraction", "probability"])
                 || description.iter().any(|token| token.text.starts_with("0.")),
@@ -127,8 +131,8 @@ fn formats<'a>(
 fn written_formats(description: &Tokens) -> Vec<String> {
     let is_placeholder = |at: usize| {
         let text = &description.at(at).folded;
-        let is_doubled = ["yy", "mm", "dd", "hh", "ss"].iter().any(|pair| text.contains(pair));
-        is_doubled && text.bytes().all(|letter| b"ymdhstz".contains(&letter))
+        let is_doubled = || ["yy", "mm", "dd", "hh", "ss"].iter().any(|pair| text.contains(pair));
+        text.bytes().all(|letter| b"ymdhstz".contains(&letter)) && is_doubled()
     };
     let mut formats = Vec::new();
     let mut start = 0;
@@ -137,15 +141,19 @@ fn written_formats(description: &Tokens) -> Vec<String> {
             is_placeholder(at) || description.at(at).is_any(&["-", "/", ":", "."]) && is_placeholder(at + 1)
         };
         let length = if is_placeholder(start) { (start..).take_while(continues).count() } else { 0 };
+        if length < 2 {
+            start += 1;
+            continue;
+        }
         let written = description.text(Extent::new(start, start + length)).to_uppercase().replace("HH:MM", "HH:NN");
-        if length > 1 && (written.contains("HH") || written.contains("YY") && written.contains("MM")) {
+        if written.contains("HH") || written.contains("YY") && written.contains("MM") {
             let mut format = PLACEHOLDERS.iter().fold(written, |format, (from, to)| format.replace(from, to));
             if description.at(start + length).reads("am") {
                 format = format.replace("%H", "%I") + " %p";
             }
             formats.push(format);
         }
-        start += length.max(1);
+        start += length;
     }
     formats
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::fit::{Alternative, Decision, Group};
 use super::rows::{Row, is_same};
-use crate::compiler::arguments::{Candidate, Pick, Reading, Sheet, each_candidate, render};
+use crate::compiler::arguments::{Candidate, Pick, Reading, Sheet, describe_span, each_candidate, render};
 use crate::compiler::call::{Call, Source};
 use crate::compiler::choice::{self, Offer, Relevance, Request, Round};
 use crate::compiler::model::{Features, Model};
@@ -15,7 +15,7 @@ use crate::compiler::{confidence, filling, flow};
 
 const MAX_CALLS: usize = 64;
 /// The weight of a decision that is made up by hiding the right value, to teach when to leave a parameter open.
-const HIDDEN_WEIGHT: f32 = 0.3;
+const HIDDEN_WEIGHT: f32 = 0.4;
 /// Log odds that stand for certainty.
 const SURE: f32 = 10.0;
 
@@ -24,16 +24,24 @@ pub fn arguments(row: &Row, prompt: &Prompt) -> Vec<Group> {
     for entry in row.entries().filter(|_| row.has_arguments()) {
         let mut offered: Vec<Vec<Offered>> = entry.profile.parameters.iter().map(|_| Vec::new()).collect();
         for clause in 0..prompt.clauses.len() {
-            each_candidate(prompt, entry.profile, clause, |candidate, features| {
-                let value = entry
-                    .profile
-                    .parameters
-                    .get(candidate.parameter)
-                    .and_then(|parameter| render(prompt, parameter, &candidate));
-                if let (Some(value), Some(list)) = (value, offered.get_mut(candidate.parameter)) {
-                    list.push(Offered { candidate, value, features: features.clone() });
-                }
-            });
+            each_candidate(
+                prompt,
+                entry.profile,
+                clause,
+                |_| false,
+                |candidate, features| {
+                    let Some(parameter) = entry.profile.parameters.get(candidate.parameter) else { return };
+                    let mut features = features.clone();
+                    if let Some(span) = candidate.span(prompt) {
+                        describe_span(span, parameter.is_numeric(), &mut features);
+                    }
+                    if let (Some(value), Some(list)) =
+                        (render(prompt, parameter, &candidate), offered.get_mut(candidate.parameter))
+                    {
+                        list.push(Offered { candidate, value, features });
+                    }
+                },
+            );
         }
         let weight = row.weight / (row.calls(entry).count() as f32).sqrt();
         let by_parameter = || entry.profile.parameters.iter().zip(&offered);
@@ -205,11 +213,11 @@ pub fn links(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
 }
 
 pub fn confidences(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
-    let (requests, calls) =
-        synthesize(prompt, &row.toolbox, model, MAX_CALLS).filter(|_| row.has_arguments()).unwrap_or_default();
+    let (requests, calls) = synthesize(prompt, &row.toolbox, model, MAX_CALLS).unwrap_or_default();
     let is_right = |call: &Call| {
         row.calls(call.entry).any(|expected| {
             call.parameters().all(|(index, parameter)| match call.argument(index).map(|argument| &argument.source) {
+                Some(Source::Literal(_)) if !row.has_arguments() => true,
                 Some(Source::Literal(value)) => {
                     expected.accepted(parameter).is(value) || parameter.default.as_ref() == Some(value)
                 }
@@ -221,7 +229,13 @@ pub fn confidences(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
         })
     };
     let features = confidence::features(prompt, &requests, &calls);
-    let told =
-        calls.iter().zip(features).filter(|(call, _)| !row.expected.is_empty() || call.lacking().next().is_none());
-    told.map(|(call, features)| Decision::yes_or_no(features, is_right(call), row.weight)).collect()
+    let told = calls.iter().zip(features).filter(|(call, _)| match row.has_arguments() {
+        true => !row.expected.is_empty() || call.lacking().next().is_none(),
+        // Such a row can only tell whether a link or an added step is right.
+        false => call.is_implied || call.sources().next().is_some(),
+    });
+    told.map(|(call, features)| {
+        Decision::yes_or_no(features, is_right(call) && calls.len() >= row.expected.len(), row.weight)
+    })
+    .collect()
 }

@@ -2,6 +2,7 @@
 
 mod decisions;
 mod fit;
+mod joined;
 mod lessons;
 mod rows;
 
@@ -18,9 +19,9 @@ use rows::Row;
 
 /// The rows state no `now`. Any fixed one keeps training repeatable: this is Monday 2 January 2023.
 const NOW: Timestamp = Timestamp::constant(1_672_660_800, 0);
-const LESSON_WEIGHT: f32 = 2.5;
+const LESSON_WEIGHT: f32 = 2.0;
+const JOINED_WEIGHT: f32 = 0.5;
 /// Weaker decay fits the training rows better and other tools no better.
-const ARGUMENT_DECAY: f32 = 10.0;
 const DECAY: f32 = 2.5;
 /// Past this many rows for one tool, each counts for less.
 const FULL_WEIGHT_ROWS: f32 = 3.0;
@@ -40,20 +41,23 @@ const STAGES: [Stage; 5] = [
 /// The bytes of `weights.bin`, from rows in the scorer's format with `tools` inlined and from the built-in lessons.
 pub fn train(rows: &[Value]) -> Result<Vec<u8>, String> {
     let parse = |(index, row)| Row::parse(row, 1.0).map_err(|cause| format!("row {}: {cause}", index + 1_usize));
+    let joined = joined::rows(rows);
     let mut rows: Vec<Row> = rows.iter().enumerate().map(parse).collect::<Result<_, _>>()?;
     balance(&mut rows);
     for lesson in lessons::rows().map_err(|error| format!("the built-in lessons: {error}"))? {
         rows.push(Row::parse(&lesson, LESSON_WEIGHT)?);
     }
+    let written = rows.len();
+    rows.extend(joined.iter().filter_map(|row| Row::parse(row, JOINED_WEIGHT).ok()));
     let now: ZonedDateTime = NOW.to_zoned_datetime(TimeZone::UTC);
     let prompts: Vec<Prompt> =
         rows.iter().map(|row| Prompt::read(&row.prompt, &now, &|word| row.toolbox.is_verb(word))).collect();
     let examples = || rows.iter().zip(&prompts);
     let arguments: Vec<(usize, Vec<Group>)> =
-        examples().map(|(row, prompt)| (half(row), decisions::arguments(row, prompt))).collect();
+        examples().take(written).map(|(row, prompt)| (half(row), decisions::arguments(row, prompt))).collect();
     let fit_arguments = |skipped: Option<usize>| {
         let kept = arguments.iter().filter(|(half, _)| Some(*half) != skipped);
-        fit(kept.flat_map(|(_, groups)| groups), ARGUMENT_DECAY)
+        fit(kept.flat_map(|(_, groups)| groups), DECAY)
     };
     // The later models learn from argument scores on tools that those were not fitted on, as they will be in use.
     let mut halves = [0, 1].map(|half| Model { argument: fit_arguments(Some(half)), ..Model::default() });
@@ -73,7 +77,11 @@ fn subject(row: &Row) -> &str {
 }
 
 fn half(row: &Row) -> usize {
-    usize::from(u32::from(Key::of(subject(row))).count_ones() % 2 == 1)
+    half_of(subject(row))
+}
+
+fn half_of(tool: &str) -> usize {
+    usize::from(u32::from(Key::of(tool)).count_ones() % 2 == 1)
 }
 
 fn balance(rows: &mut [Row]) {
