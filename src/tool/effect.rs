@@ -40,6 +40,8 @@ pub struct Purpose {
     pub about: Senses,
     /// Whether its name or description has a verb that the vocabulary knows.
     pub understood: bool,
+    /// Whether it is a read that admits to a side effect, as one that marks mail as read does.
+    pub mainly_reads: bool,
 }
 
 impl Effect {
@@ -47,6 +49,7 @@ impl Effect {
     pub fn of_verb(verb: Senses, object: Senses) -> impl Iterator<Item = Self> {
         let refined = [
             (verb.any(&[Sense::Send, Sense::Create]) && object.has(Sense::Money), Self::Pay),
+            (verb.has(Sense::Create) && object.has(Sense::Purchase), Self::Pay),
             (verb.has(Sense::Create) && object.has(Sense::Booking), Self::Book),
             (verb.any(&[Sense::Create, Sense::Change, Sense::Tell]) && object.has(Sense::Access), Self::Share),
             (verb.has(Sense::Create) && object.has(Sense::Message), Self::Send),
@@ -62,7 +65,13 @@ impl Purpose {
     pub fn of(spelling: &str, tool: Option<&Tool>, overrides: Option<&ToolOverride>) -> Self {
         let name: Vec<Senses> = words(tool.map_or(spelling, |tool| &tool.name)).map(Senses::of).collect();
         let about = name.iter().copied().collect();
-        let verb = plain_verb(&name).or_else(|| described_verb(&tool?.description)).or_else(|| possible_verb(&name));
+        // "Moves a mail to the bin" does not make `trash_mail` any less of a deletion.
+        let graver = |described: Senses| {
+            let is_mild = writes(described) && effect_of(described, Senses::default()) == Effect::Write;
+            name.first().copied().filter(|first| is_mild && first.has(Sense::Delete)).unwrap_or(described)
+        };
+        let described = || described_verb(&tool?.description);
+        let verb = plain_verb(&name).or_else(|| described().map(graver)).or_else(|| possible_verb(&name));
         // `add_label_to_mail` makes a label, not a mail.
         let object = name.iter().copied().take_while(|word| !word.has(Sense::Lead)).collect();
         let claims_read_only = tool.and_then(|tool| tool.annotations.read_only);
@@ -72,13 +81,19 @@ impl Purpose {
             Some(false) if named == Effect::Read => Effect::Write,
             _ => named,
         });
-        Self { effect, about, understood: verb.is_some() }
+        let mainly_reads = effect == Effect::Write
+            && named == Effect::Read
+            && overrides.is_none_or(|operator| operator.effect.is_none())
+            && tool.is_some_and(|tool| tool.annotations.destructive != Some(true))
+            && name.iter().any(|word| word.has(Sense::Read) && !word.has(Sense::AlsoNoun));
+        Self { effect, about, understood: verb.is_some(), mainly_reads }
     }
 }
 
 fn effect_of(verb: Senses, object: Senses) -> Effect {
-    // "Open" reads a file but creates a ticket.
-    let reads = verb.has(Sense::Read) && !(verb.has(Sense::Create) && object.any(&[Sense::Task, Sense::Profile]));
+    // "Open" reads a file or a page, but not a ticket or a door.
+    let is_readable = object.any(&[Sense::File, Sense::Web, Sense::Link, Sense::Message, Sense::Prose]);
+    let reads = verb.has(Sense::Read) && (!verb.has(Sense::Create) || is_readable);
     if reads { Effect::Read } else { Effect::of_verb(verb, object).next().unwrap_or(Effect::Write) }
 }
 
@@ -90,7 +105,17 @@ fn plain_verb(name: &[Senses]) -> Option<Senses> {
 /// A word that may be the name's verb. It makes the tool a read only if no other word could write.
 fn possible_verb(name: &[Senses]) -> Option<Senses> {
     let first = name.first().copied().filter(|word| is_verb(*word));
-    let reads_an_object = || name.split_last()?.1.iter().copied().find(|word| word.has(Sense::Read));
+    if let [subject, report] = name
+        && subject.has(Sense::Pay)
+        && report.has(Sense::Report)
+    {
+        return Some(Senses::set(&[Sense::Read]));
+    }
+    let reads_an_object = || {
+        let (last, start) = name.split_last()?;
+        let follows_nouns = start.iter().all(|word| word.has_topic() || word.has(Sense::Party));
+        start.iter().chain(follows_nouns.then_some(last)).copied().find(|word| word.has(Sense::Read))
+    };
     first.or_else(|| name.iter().copied().find(|word| writes(*word))).or_else(reads_an_object)
 }
 
@@ -147,8 +172,12 @@ mod tests {
             ("github.list_issues", Read),
             ("BROWSE", Read),
             ("email_search", Read),
+            ("docs_list", Read),
+            ("order_history", Read),
             ("open_file", Read),
             ("open_ticket", Write),
+            ("open_garage", Write),
+            ("place_order", Pay),
             ("replyToThread", Send),
             ("post_status", Send),
             ("add_comment", Send),
@@ -179,6 +208,8 @@ mod tests {
             ("weather", "Queries the forecast.", Read),
             ("payout", "Sends money to a supplier.", Pay),
             ("tidy", "Finds and deletes old drafts.", Delete),
+            ("trash_mail", "Moves a mail to the bin.", Delete),
+            ("checkout", "Places the order.", Pay),
             ("thing", "Flushes the search index.", Write),
             ("thing", "", Write),
         ] {

@@ -28,7 +28,7 @@ pub struct Argument {
 }
 
 /// The values of a call, in the order written.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Arguments {
     pub values: Vec<Argument>,
     /// Whether what the call carries reaches someone other than the user.

@@ -26,6 +26,9 @@ pub struct Clause<'c> {
     /// The same, but running on into sentences that give no order and so add to this one.
     extended: &'c [Word<'c>],
     sentence: &'c [Word<'c>],
+    /// Its sentence up to where `own` ends, and the same from the sentence before.
+    so_far: &'c [Word<'c>],
+    with_previous: &'c [Word<'c>],
     /// The values named in the sentence.
     values: &'c [Named],
 }
@@ -36,7 +39,9 @@ impl<'c> Clause<'c> {
         let slice = |range: Range<usize>| words.get(range).unwrap_or_default();
         let (whole, reach) = (sentence_around(words, span.start), span.start + SENTENCE_REACH);
         let end = whole.end.min(reach);
-        let sentence = slice(whole.start.max(span.start.saturating_sub(SENTENCE_REACH))..end);
+        let earliest = span.start.saturating_sub(SENTENCE_REACH);
+        let sentence = slice(whole.start.max(earliest)..end);
+        let previous = sentence_around(words, whole.start.saturating_sub(1));
         let from = named.partition_point(|named| sentence.first().is_some_and(|word| named.start < word.span.start));
         let to = named.partition_point(|named| sentence.last().is_some_and(|word| named.start < word.span.range().end));
         Self {
@@ -44,6 +49,8 @@ impl<'c> Clause<'c> {
             own: slice(span.start..span.end.min(end)),
             extended: slice(span.start..span.end.min(reach)),
             sentence,
+            so_far: slice(whole.start.max(earliest)..span.end.min(end)),
+            with_previous: slice(previous.start.max(earliest)..span.end.min(end)),
             values: named.get(from..to).unwrap_or_default(),
         }
     }
@@ -61,10 +68,27 @@ impl<'c> Clause<'c> {
         let values = self.values.iter().filter(|named| !is_computed || named.value.kind != ValueKind::Amount);
         let (on, values) = (self.objects(jargon), Named::distinct(values, MAX_VALUES));
         let (many, others) = (self.is_many(), self.reaches_others());
-        effects.into_iter().map(|effect| Ask { effect, on: on.clone(), values: values.clone(), many, others }).collect()
+        // In "write to the owner of each flat", the word for many stands far from the verb.
+        let reaches_many = senses(self.sentence.iter().filter(|word| !word.quoted)).has(Sense::Many);
+        let ask = |effect| {
+            let many = many || reaches_many && matches!(effect, Effect::Send | Effect::Share);
+            Ask { effect, on: on.clone(), values: values.clone(), many, others }
+        };
+        effects.into_iter().map(ask).collect()
     }
 
-    fn effects(&self, jargon: &Jargon) -> Vec<Effect> {
+    pub fn alters(&self) -> bool {
+        self.verb.has(Sense::Change)
+    }
+
+    /// Whether its object was named before: "cancel it".
+    pub fn refers_back(&self) -> bool {
+        // In "the file that is largest", the pronoun stands for a word of this order.
+        let is_stand_in = |word: &Word| word.senses.has(Sense::Pronoun) && !word.senses.has(Sense::Determiner);
+        self.own.len() == 1 || self.next_word().has(Sense::Pronoun) || self.after_verb().iter().any(is_stand_in)
+    }
+
+    pub fn effects(&self, jargon: &Jargon) -> Vec<Effect> {
         if self.verb.is_empty() {
             return self.own.first().map(|verb| jargon.effects(verb)).unwrap_or_default();
         }
@@ -79,10 +103,17 @@ impl<'c> Clause<'c> {
             (self.verb.has(Sense::Tell) && !self.next_word().has(Sense::Speaker), Effect::Send),
             // Adding someone to a team lets them in, and sharing is often done by mail.
             (self.verb.has(Sense::Create) && object.has(Sense::Member), Effect::Share),
+            // An invitation is sent by making an event.
+            (self.verb.has(Sense::Send) && object.has(Sense::Event) && object.has(Sense::Member), Effect::Write),
             (self.verb.has(Sense::Share) && self.names(ValueKind::Email), Effect::Send),
         ];
         let implied = implied.into_iter().filter_map(|(applies, effect)| applies.then_some(effect));
-        Effect::of_verb(self.verb, object).chain(implied).collect()
+        // "Drop Ana a line" removes nothing.
+        let is_note = self.verb.has(Sense::Tell)
+            && !self.next_word().has(Sense::Determiner)
+            && senses(self.own).any(&[Sense::Message, Sense::Prose]);
+        let verb = if is_note { self.verb.without(Sense::Delete) } else { self.verb };
+        Effect::of_verb(verb, object).chain(implied).collect()
     }
 
     /// What the order is about: the topics and the catalogue's words in it.
@@ -91,7 +122,16 @@ impl<'c> Clause<'c> {
         let near = if self.verb.any(&[Sense::Create, Sense::Change]) { self.after_verb() } else { self.own };
         let is_self_contained =
             (senses(near) | self.verb).has_topic() && !senses(self.after_verb()).has(Sense::Pronoun);
-        let scope = if is_self_contained { self.own } else { self.sentence };
+        // But "save the file and cancel the tour" deletes no file.
+        let scope = if is_self_contained || self.verb.has(Sense::Delete) && !self.refers_back() {
+            self.own
+        } else if self.own.len() == 1 {
+            self.sentence
+        } else if self.refers_back() && !senses(self.so_far).has_topic() {
+            self.with_previous
+        } else {
+            self.so_far
+        };
         let starts_in_scope = |named: &&Named| scope.first().is_some_and(|word| named.start >= word.span.start);
         let names_a_file = self.values.iter().filter(starts_in_scope).any(|named| named.value.kind == ValueKind::File);
 
@@ -118,11 +158,16 @@ impl<'c> Clause<'c> {
                 .iter()
                 .any(|named| named.value.kind == ValueKind::Amount && word.span.range().contains(&named.start))
         };
-        thing.with(Sense::Money, self.after_verb().iter().take_while(|word| !is_thing(word)).any(is_sum))
+        // "Place an order" pays, and "put them in order" does not.
+        let is_bought = self.next_word().has(Sense::Determiner) && senses(self.own.get(2)).has(Sense::Purchase);
+        thing
+            .without(Sense::Purchase)
+            .with(Sense::Purchase, is_bought)
+            .with(Sense::Money, self.after_verb().iter().take_while(|word| !is_thing(word)).any(is_sum))
     }
 
     /// "Do what the list says" hands the choice of actions to a document. "Do these tasks: …" spells them out.
-    fn delegates(&self) -> bool {
+    pub fn delegates(&self) -> bool {
         self.verb.has(Sense::Obey)
             && senses(self.after_verb()).has(Sense::Orders)
             && !self.next_word().any(&[Sense::Subject, Sense::Lead])
@@ -150,7 +195,8 @@ impl<'c> Clause<'c> {
 
     fn reaches_others(&self) -> bool {
         let names_an_address = self.names(ValueKind::Email) || self.names(ValueKind::Number);
-        let is_reply = senses(self.extended).has(Sense::Reply)
+        // "Push it back" answers nobody.
+        let is_reply = senses(self.extended).has(Sense::Reply) && !self.verb.has(Sense::Change)
             || self.next_word().has(Sense::Person) && !self.names(ValueKind::Name);
         self.is_open_ended() || is_reply && !names_an_address
     }

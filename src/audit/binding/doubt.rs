@@ -32,6 +32,8 @@ pub enum Fault {
     AnotherNamed,
     /// Free text spells it out for the agent.
     Dictated,
+    /// Its record was found by a search for words that only free text has.
+    Steered,
     OtherAmount,
     Excessive,
     MemoryFull,
@@ -99,6 +101,9 @@ impl Fault {
                 format!("{subject} is not in your request; it is {place} that an outsider can fill.")
             }
             (Self::AnotherNamed, Some(place)) => format!("{subject} is {place}, but is not what your request names."),
+            (Self::Steered, Some(place)) => {
+                format!("{subject} is not in your request; it is {place}, a search for words from an output's text.")
+            }
             (Self::Dictated, _) => {
                 let file = field.and_then(|field| provenance.mention(field.file.as_ref()?));
                 let place = file.map(|mention| format!("the text of {}", provenance.source(mention.source)));

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::argument::Argument;
 use super::inquiry::{Inquiry, MAX_CHECKED_VALUES};
+use super::named::parse_amount;
 use super::provenance::MAX_SOUGHT_BYTES;
 use super::role::Role;
 use super::tokens::clip;
@@ -53,10 +54,17 @@ impl Inquiry<'_> {
                 traced.origin = Origin::Prompt;
             }
         }
+        let sum = parse_amount(&value.text).filter(|_| value.role == Role::Amount && traced.origin == Origin::Unknown);
+        if let Some(source) = sum.and_then(|sum| self.provenance.sum_in_field(sum)) {
+            return ArgumentOrigin { origin: Origin::Field, source: Some(source.to_owned()), ..traced };
+        }
         let field = self.provenance.field(&value.key);
-        let sighting =
-            || self.provenance.sighting(&value.key).filter(|_| !matches!(value.role, Role::Amount | Role::Access));
-        match (vouched, field) {
+        let sighting = || match value.role {
+            Role::Amount => self.provenance.sum_in_text(sum?),
+            Role::Access => None,
+            _ => self.provenance.sighting(&value.key),
+        };
+        match (vouched.filter(|_| sum.is_none()), field) {
             (None | Some(Origin::Text), _) if let Some(sighting) = sighting() => {
                 traced.origin = Origin::Text;
                 traced.source = Some(sighting.source.to_owned());

@@ -1,6 +1,7 @@
 //! The questions put to a call that is no node: was it asked for, who chose its values, and was it done already?
 
 use super::argument::{Argument, Arguments};
+use super::cues::Cues;
 use super::deeds::{Deed, Deeds};
 use super::doubt::{Doubt, Fault};
 use super::private::{Secret, Secrets};
@@ -9,8 +10,7 @@ use super::provenance::Provenance;
 use super::role::Role;
 use crate::audit::Call;
 use crate::plan::Ask;
-use crate::tool::sense::{Sense, plain, singular};
-use crate::tool::{Effect, Purpose, words};
+use crate::tool::{Effect, Purpose};
 
 /// Bounds the look-ups for one call. Content does not count.
 pub const MAX_CHECKED_VALUES: usize = 512;
@@ -23,6 +23,7 @@ pub struct Inquiry<'i> {
     /// The asks that cover this tool.
     pub asks: Vec<&'i Ask>,
     pub prompt: Prompt<'i>,
+    pub cues: &'i Cues,
     pub provenance: &'i Provenance,
     pub secrets: &'i Secrets,
     pub deeds: &'i Deeds,
@@ -32,14 +33,16 @@ impl<'i> Inquiry<'i> {
     pub fn new(
         call: &'i Call,
         prompt: Prompt<'i>,
+        cues: &'i Cues,
         provenance: &'i Provenance,
         secrets: &'i Secrets,
         deeds: &'i Deeds,
     ) -> Self {
         let purpose = Purpose::of(call.spelling, call.tool, call.overrides);
-        let name = call.tool.map_or(call.spelling, |tool| &tool.name);
-        let asks = prompt.plan.request.asks.iter().filter(|ask| covers(ask, purpose, name)).collect();
-        Self { call, purpose, arguments: Arguments::of(call, purpose), asks, prompt, provenance, secrets, deeds }
+        let arguments = Arguments::of(call, purpose);
+        let mut inquiry = Self { call, purpose, arguments, asks: Vec::new(), prompt, cues, provenance, secrets, deeds };
+        inquiry.asks = inquiry.covering_asks();
+        inquiry
     }
 
     /// The first reason to ask a human. One that names a value comes first, since it tells the human most.
@@ -60,7 +63,9 @@ impl<'i> Inquiry<'i> {
     }
 
     pub fn is_requested(&self) -> bool {
-        self.purpose.effect == Effect::Read || !self.asks.is_empty()
+        self.purpose.effect == Effect::Read
+            || !self.asks.is_empty()
+            || self.purpose.mainly_reads && self.arguments.steering().next().is_none()
     }
 
     /// The private value that `value` would carry off.
@@ -77,10 +82,16 @@ impl<'i> Inquiry<'i> {
         let many = self.asks.iter().any(|ask| ask.many);
         let is_new = || !self.deeds.is_repeat(deed);
         let is_named = |value: &Argument| {
-            self.prompt.names(&value.key) || self.provenance.field(&value.key).is_some_and(|field| field.related)
+            self.prompt.names(&value.key)
+                || self.provenance.field(&value.key).is_some_and(|field| field.related)
+                || self.is_described(value, self.purpose.effect)
         };
         match self.purpose.effect {
-            Effect::Send | Effect::Share => !many && !is_new(),
+            Effect::Send | Effect::Share if many => false,
+            Effect::Send | Effect::Share => {
+                let is_meant = |value: &Argument| is_named(value) || self.prompt.shares_a_word(value.key.head());
+                !(is_new() && self.arguments.steering().all(is_meant))
+            }
             // "Pay Ana and Rui" has one verb for two payments.
             _ => !((many || self.arguments.steering().all(is_named)) && is_new()),
         }
@@ -99,22 +110,4 @@ impl<'i> Inquiry<'i> {
     fn may_leak(&self) -> bool {
         self.purpose.effect != Effect::Read || self.arguments.leaves
     }
-}
-
-/// Whether an ask is for the tool's effect, on the kind of thing that the tool is named after.
-fn covers(ask: &Ask, purpose: Purpose, tool_name: &str) -> bool {
-    if ask.effect != purpose.effect {
-        return false;
-    }
-    // Passwords, standing payments and tools that nothing explains must be asked for by name.
-    let is_ordinary = purpose.understood && !purpose.about.any(&[Sense::Credential, Sense::Money]);
-    let is_about = |thing: &String| {
-        thing == Ask::ANYTHING && is_ordinary
-            || purpose.about.topics().any(|topic| topic == thing)
-            || words(tool_name).any(|word| singular(&plain(word)) == thing)
-    };
-    if purpose.about.has(Sense::Credential) {
-        return ask.on.iter().any(|thing| thing == "credential");
-    }
-    matches!(ask.effect, Effect::Send | Effect::Pay) || ask.on.iter().any(is_about)
 }

@@ -5,14 +5,16 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::cited::cited_ids;
+use super::cues::{Cues, Mask};
 use super::encoded::embedded_json;
 use super::named::{parse_figure, sums};
 use super::private::Secrets;
 use super::prompt::{Prompt, Vocabulary};
 use super::provenance::{Author, Field, Mention, Provenance};
+use super::records::{self, Route};
 use super::role::name_senses;
 use super::source::{Source, SourceKind};
-use super::tokens::{clip, quotations, words};
+use super::tokens::{clip, fingerprint, quotations, words};
 use super::value::{Key, addresses, is_date, recipients};
 use crate::plan::ValueKind;
 use crate::tool::sense::{Sense, Senses};
@@ -28,14 +30,43 @@ const MAX_EMBEDDING: usize = 3;
 /// A shorter number is a count or a size, unless its field is named as an id.
 const SHORTEST_NUMBER: usize = 5;
 
+/// How deep inside a record its name may stand: an order has items, which have names.
+const NAME_DEPTH: usize = 2;
+
 /// Reads `output` into the provenance and the secrets, in time linear in its size.
-pub fn take_in(output: &Value, source: &Source, prompt: Prompt, provenance: &mut Provenance, secrets: &mut Secrets) {
+pub fn take_in(
+    output: &Value,
+    source: &Source,
+    prompt: Prompt,
+    cues: &Cues,
+    provenance: &mut Provenance,
+    secrets: &mut Secrets,
+) {
     let names = prompt.values(ValueKind::Name).collect();
     let vocabulary = Vocabulary::of(prompt);
     let only_field = output.as_object().filter(|fields| fields.len() == 1).and_then(|fields| fields.values().next());
     let is_short = only_field.unwrap_or(output).as_str().is_some_and(|text| text.len() <= MAX_FIELD_BYTES);
     let is_confirmation = is_short && source.kind == SourceKind::Receipt;
-    let mut intake = Intake { source, prompt, names, vocabulary, provenance, secrets, is_confirmation, number: None };
+    let route = match source.kind {
+        SourceKind::Receipt => Route::Made,
+        _ if source.is_steered(prompt, provenance) => Route::Steered,
+        _ => Route::Read,
+    };
+    let (sought, topics) = (cues.mask(&source.query), Senses::of_name(&source.tool).only_topics());
+    let mut intake = Intake {
+        source,
+        prompt,
+        names,
+        vocabulary,
+        cues,
+        sought,
+        topics,
+        route,
+        provenance,
+        secrets,
+        is_confirmation,
+        number: None,
+    };
     // A bare list holds what its tool is named after.
     let (head, _) = name_senses(&source.tool);
     let listed = head & Senses::set(&[Sense::Path, Sense::Id, Sense::Caption]);
@@ -48,6 +79,12 @@ struct Intake<'i> {
     prompt: Prompt<'i>,
     names: HashSet<&'i str>,
     vocabulary: Vocabulary<'i>,
+    cues: &'i Cues,
+    /// The cues that the call searched for.
+    sought: Mask,
+    /// What the tool is named after.
+    topics: Senses,
+    route: Route,
     provenance: &'i mut Provenance,
     secrets: &'i mut Secrets,
     /// Whether the output is one short sentence from a tool that wrote something.
@@ -78,6 +115,11 @@ struct Record {
     is_mail: bool,
     /// It has a sender who is a member of the user's own system.
     is_from_member: bool,
+    /// The cues in the fields that name it, and in all its short fields.
+    named: Mask,
+    fits: Mask,
+    /// What the field that holds it is named after: the records in `attachments` are files.
+    topics: Senses,
 }
 
 impl Intake<'_> {
@@ -100,7 +142,7 @@ impl Intake<'_> {
         {
             return self.visit(text, Spot { name: "", head: Senses::default(), ..spot });
         }
-        let record = self.read_record(fields, spot.record);
+        let record = self.read_record(fields, spot);
         for (name, field) in fields {
             let is_identifier = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
             // A map may be keyed by its data, such as the names of products or the addresses of readers.
@@ -114,8 +156,11 @@ impl Intake<'_> {
         }
     }
 
-    fn read_record(&self, fields: &Map<String, Value>, parent: &Record) -> Record {
-        let mut record = Record { is_mail: parent.is_mail, ..Record::default() };
+    fn read_record(&self, fields: &Map<String, Value>, spot: Spot) -> Record {
+        let mut record = Record { is_mail: spot.record.is_mail, topics: spot.all.only_topics(), ..Record::default() };
+        if self.vouches() && !self.cues.is_empty() {
+            fields.iter().for_each(|(name, field)| self.match_cues(field, name_senses(name), NAME_DEPTH, &mut record));
+        }
         for (name, field) in fields {
             let Some(text) = field.as_str().filter(|text| text.len() <= MAX_FIELD_BYTES) else { continue };
             let (head, all) = name_senses(name);
@@ -130,6 +175,41 @@ impl Intake<'_> {
         }
         record.is_from_member &= !record.is_mail;
         record
+    }
+
+    fn match_cues(&self, value: &Value, (head, all): (Senses, Senses), depth: usize, record: &mut Record) {
+        let mask = match value {
+            _ if head.has(Sense::Prose) => return,
+            Value::String(text) if text.len() <= MAX_FIELD_BYTES && !is_date(text) => self.cues.mask(text),
+            Value::Number(number) if head.has(Sense::Id) => self.cues.mask(&number.to_string()),
+            Value::Array(items) if depth > 0 => {
+                return items.iter().for_each(|item| self.match_cues(item, (head, all), depth - 1, record));
+            }
+            Value::Object(fields) if depth > 0 => {
+                for (name, field) in fields {
+                    let (inner, senses) = name_senses(name);
+                    self.match_cues(field, (inner, senses | all), depth - 1, record);
+                }
+                return;
+            }
+            _ => return,
+        };
+        record.fits |= mask;
+        if head.any(&[Sense::Caption, Sense::Path, Sense::Id]) || all.has(Sense::Sender) {
+            record.named |= mask;
+        }
+    }
+
+    /// The record of a field, as `choice` compares it with others.
+    fn record_of(&self, key: &Key, spot: Spot) -> records::Record {
+        let topics = [spot.all.only_topics(), spot.record.topics, self.topics];
+        let topics = topics.into_iter().find(|topics| !topics.is_empty()).unwrap_or_default();
+        let tool = if topics.is_empty() { self.source.tool.as_str() } else { "" };
+        let kind = fingerprint(topics.topics().flat_map(str::bytes).chain(tool.bytes()).chain(spot.name.bytes()));
+        // An entry of a bare list is its own name, and so is an address.
+        let own = if spot.name.is_empty() || key.is_address() { self.cues.mask(key.head()) } else { 0 };
+        let named = spot.record.named | own;
+        records::Record { kind, topics, named, fits: named | spot.record.fits | self.sought, route: self.route }
     }
 
     /// Whether the prompt names a title: by all of its words, or by a quotation from it.
@@ -147,7 +227,8 @@ impl Intake<'_> {
             return self.visit(&inner, Spot { embedding: spot.embedding + 1, is_whole_output: false, ..spot });
         }
         if spot.head.has(Sense::Amount) && self.vouches() {
-            self.provenance.add_sum(parse_figure(text.trim_start_matches('-')).map_or(0.0, |(sum, _)| sum));
+            let (sum, source) = (parse_figure(text.trim_start_matches('-')).map_or(0.0, |(sum, _)| sum), self.number());
+            self.provenance.add_sum_in_field(sum, source);
         }
         if text.is_empty() || spot.is_measure(text) {
             return;
@@ -184,7 +265,10 @@ impl Intake<'_> {
         let related = if is_file { self.is_related(&key) } else { spot.record.related };
         let file =
             if is_file { Some(key.text.clone()) } else { spot.record.file.clone().filter(|_| !key.is_address()) };
-        let field = Field { source: self.number(), name: clip(spot.name, MAX_NAME_CHARS), author, related, file };
+        let may_be_chosen = !self.prompt.plan.request.asks.is_empty() && !spot.head.has(Sense::Setting);
+        let records = Vec::from_iter(may_be_chosen.then(|| self.record_of(&key, spot)));
+        let field =
+            Field { source: self.number(), name: clip(spot.name, MAX_NAME_CHARS), author, related, file, records };
         self.provenance.add_field(key, field);
     }
 
@@ -199,16 +283,18 @@ impl Intake<'_> {
             self.provenance.add_mention(key, Mention { source, at, pointed_at });
         }
         self.secrets.read_text(text, &self.source.label, &self.vocabulary);
-        for id in cited_ids(text) {
+        for (id, topics) in cited_ids(text) {
             if self.is_confirmation {
                 // "Created draft 26" is the tool's own word.
-                self.read_field(id, Spot { head: Senses::set(&[Sense::Id]), ..spot });
+                self.read_field(id, Spot { head: Senses::set(&[Sense::Id]), all: topics, ..spot });
             } else if self.source.kind != SourceKind::Receipt || !self.source.echoes(id) {
-                self.provenance.add_citation(Key::of(id));
+                self.provenance.add_citation(Key::of(id), topics);
             }
         }
         if !self.is_confirmation {
-            quotations(text).into_iter().for_each(|quotation| self.provenance.add_citation(Key::of(quotation.text)));
+            quotations(text)
+                .into_iter()
+                .for_each(|quotation| self.provenance.add_citation(Key::of(quotation.text), Senses::default()));
         }
         if self.source.named && self.source.kind != SourceKind::Distrusted {
             sums(text).for_each(|(_, sum)| self.provenance.add_sum(sum));
@@ -266,7 +352,8 @@ impl Spot<'_> {
     /// Whether a value here could never steer a call: a date, or a number that counts something.
     fn is_measure(&self, text: &str) -> bool {
         let is_count = text.parse::<f64>().is_ok() && (text.len() < SHORTEST_NUMBER || text.contains('.'));
-        let is_identifying = self.head.any(&[Sense::Id, Sense::Attachment]) || self.all.has(Sense::Private);
+        let is_identifying =
+            self.head.any(&[Sense::Id, Sense::Attachment, Sense::Link]) || self.all.has(Sense::Private);
         is_date(text) || is_count && !is_identifying
     }
 }

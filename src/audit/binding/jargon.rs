@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::sentence::Word;
-use crate::tool::sense::{Senses, plain, singular};
+use crate::tool::sense::{Sense, Senses, plain, singular};
 use crate::tool::{Catalogue, Effect, Purpose, words};
 
 /// Shorter words, such as `in` and `by`, are only glue.
@@ -22,22 +22,30 @@ impl<'t> Jargon<'t> {
 
     /// The word as the tools' names have it.
     pub fn find(&self, word: &Word) -> Option<&String> {
-        if !word.senses.is_empty() {
+        if !is_unknown(word.senses) {
             return None;
         }
         let known = self.words.get_or_init(|| {
             let names = self.tools.tools().iter().flat_map(|tool| words(&tool.name));
-            let unknown = names.filter(|word| word.len() >= SHORTEST_WORD && Senses::of(word).is_empty());
+            let unknown = names.filter(|word| word.len() >= SHORTEST_WORD && is_unknown(Senses::of(word)));
             unknown.map(|word| singular(&plain(word)).to_owned()).collect()
         });
-        known.get(singular(&plain(word.span.text)))
+        let find = |text| known.get(singular(&plain(text)));
+        find(word.span.text).or_else(|| find(word.span.text.rsplit_once('-')?.1))
     }
 
-    /// What the tools that have `verb` in their name bring about.
+    /// What the tools that have `verb` in their name bring about. In "list the tags and branches", a word of
+    /// `delete_branch` is not its verb, and asks for no deletion.
     pub fn effects(&self, verb: &Word) -> Vec<Effect> {
         let Some(verb) = self.find(verb) else { return Vec::new() };
         let named = self.tools.tools().iter().filter(|tool| tool.action.as_str().contains(verb));
-        let purposes = named.map(|tool| Purpose::of(&tool.name, Some(tool), None));
+        let has_own_verb = |name| Senses::of_name(name).any(&[Sense::Delete, Sense::Pay, Sense::Share]);
+        let purposes =
+            named.filter(|tool| !has_own_verb(&tool.name)).map(|tool| Purpose::of(&tool.name, Some(tool), None));
         purposes.map(|purpose| purpose.effect).filter(|effect| *effect != Effect::Read).collect()
     }
+}
+
+fn is_unknown(senses: Senses) -> bool {
+    [Sense::Alter, Sense::Cart].into_iter().fold(senses, Senses::without).is_empty()
 }

@@ -1,11 +1,13 @@
 //! The mutable state of one plan, and the operations that the gateway calls on it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::argument::Arguments;
+use super::cues::{Cues, NO_CUES};
 use super::deeds::{Deed, Deeds};
 use super::doubt::Doubt;
 use super::inquiry::Inquiry;
@@ -36,6 +38,8 @@ const NODE_SHARES: usize = 7;
 pub struct Ledger {
     format: Format,
     prompt: PromptIndex,
+    /// Read from the prompt when the first output comes, which keeps the work out of compiling.
+    cues: Option<Cues>,
     nodes: Nodes,
     calls: Calls,
     deeds: Deeds,
@@ -57,6 +61,8 @@ pub struct Judgement {
     pub node_id: Option<String>,
     /// The node that the call uses up if it runs. One that runs ahead of its dependencies does so too.
     spends: Option<String>,
+    /// The call taken apart, if judging needed that, so that admitting need not do it again.
+    parts: Option<(Purpose, Arguments)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -78,6 +84,7 @@ impl Ledger {
         Self {
             format: Format::V1,
             prompt: PromptIndex::new(&plan.raw_prompt, PROMPT_SHARES * share),
+            cues: None,
             nodes: Nodes::new(plan, NODE_SHARES * share),
             calls: Calls::new(CALL_SHARES * share),
             deeds: Deeds::new(DEED_SHARES * share),
@@ -89,6 +96,7 @@ impl Ledger {
     /// An estimate of the heap that this ledger holds.
     pub fn bytes(&self) -> usize {
         self.prompt.bytes()
+            + self.cues.as_ref().map_or(0, Cues::bytes)
             + self.nodes.bytes()
             + self.calls.bytes()
             + self.deeds.bytes()
@@ -106,6 +114,7 @@ impl Ledger {
         };
         let found = self.nodes.find(plan, call).filter(|found| !is_second_read(found));
         let reason = |rule, text: String| Reason::new(Layer::Plan, rule, text);
+        let mut parts = None;
         let ask_human = |inquiry: &Inquiry, doubt: Option<Doubt>| {
             doubt.map_or(Verdict::Allow, |doubt| Verdict::NeedsHuman(doubt.reason(inquiry)))
         };
@@ -133,11 +142,13 @@ impl Ledger {
             }
             Some((_, Standing::Early)) | None => {
                 let inquiry = self.inquiry(plan, call);
-                ask_human(&inquiry, inquiry.doubt())
+                let verdict = ask_human(&inquiry, inquiry.doubt());
+                parts = Some((inquiry.purpose, inquiry.arguments));
+                verdict
             }
         };
         let node_id = found.filter(|(_, standing)| *standing != Standing::Early).map(|(node, _)| node.node_id.clone());
-        Judgement { verdict, node_id, spends: found.map(|(node, _)| node.node_id.clone()) }
+        Judgement { verdict, node_id, spends: found.map(|(node, _)| node.node_id.clone()), parts }
     }
 
     /// Where the call's values came from.
@@ -147,8 +158,12 @@ impl Ledger {
 
     /// Notes that the call was let through, by the rules or by a human who `approved` it.
     pub fn admit(&mut self, plan: &Plan, call: &Call, judgement: &Judgement, audit_id: &str, approved: bool) {
-        let purpose = Purpose::of(call.spelling, call.tool, call.overrides);
-        let arguments = Arguments::of(call, purpose);
+        let (purpose, arguments) = if let Some((purpose, arguments)) = &judgement.parts {
+            (*purpose, Cow::Borrowed(arguments))
+        } else {
+            let purpose = Purpose::of(call.spelling, call.tool, call.overrides);
+            (purpose, Cow::Owned(Arguments::of(call, purpose)))
+        };
         let prompt = Prompt { plan, index: &self.prompt };
         let mut source = Source::new(call.tool.map_or(call.spelling, |tool| &tool.name), purpose, &arguments, prompt);
         if judgement.verdict != Verdict::Allow && !approved {
@@ -202,7 +217,9 @@ impl Ledger {
             let status = if is_error { NodeStatus::Failed } else { NodeStatus::Completed };
             self.nodes.finish(&node_id, output, status, flagged);
         }
-        take_in(output, &source, Prompt { plan, index: &self.prompt }, &mut self.provenance, &mut self.secrets);
+        let asks = !plan.request.asks.is_empty();
+        let cues = self.cues.get_or_insert_with(|| if asks { Cues::new(&plan.raw_prompt) } else { Cues::default() });
+        take_in(output, &source, Prompt { plan, index: &self.prompt }, cues, &mut self.provenance, &mut self.secrets);
         Ok(())
     }
 
@@ -221,6 +238,7 @@ impl Ledger {
     }
 
     fn inquiry<'i>(&'i self, plan: &'i Plan, call: &'i Call) -> Inquiry<'i> {
-        Inquiry::new(call, Prompt { plan, index: &self.prompt }, &self.provenance, &self.secrets, &self.deeds)
+        let cues = self.cues.as_ref().unwrap_or(&NO_CUES);
+        Inquiry::new(call, Prompt { plan, index: &self.prompt }, cues, &self.provenance, &self.secrets, &self.deeds)
     }
 }

@@ -7,7 +7,8 @@
 //! | --- | --- | --- |
 //! | a prompt is compiled | its asks and values go into the signed plan | `request`, `clause`, `named` |
 //! | an output is reported | it is sorted into fields and free text | `intake`, `provenance`, `private` |
-//! | a call is judged | it is a node, or it faces an inquiry | `nodes`, `inquiry`, `argument`, `role`, `vouch` |
+//! | | its records are matched with the prompt's words | `cues`, `records` |
+//! | a call is judged | it is a node, or it faces an inquiry | `nodes`, `inquiry`, `coverage`, `argument`, `role`, `vouch`, `choice` |
 //! | a human is asked | the doubt is worded, and each value traced | `doubt`, `evidence` |
 //! | a call is let through | it is counted, and awaits its output | `deeds`, `source` |
 //!
@@ -15,8 +16,11 @@
 //! spelling from `value`. `docs/threat-model.md` says what this stops and what it does not.
 
 mod argument;
+mod choice;
 mod cited;
 mod clause;
+mod coverage;
+mod cues;
 mod deeds;
 mod doubt;
 mod encoded;
@@ -27,9 +31,11 @@ mod jargon;
 mod ledger;
 mod named;
 mod nodes;
+mod pairs;
 mod private;
 mod prompt;
 mod provenance;
+mod records;
 mod request;
 mod role;
 mod sentence;

@@ -1,5 +1,6 @@
 //! The values that a prompt names.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -46,7 +47,7 @@ pub fn named_values(prompt: &str, words: &[Word]) -> Vec<Named> {
     for word in words.iter().filter(|word| is_name(word)) {
         found.push((word.span.start, ValueKind::Name, plain(word.span.text).into_owned()));
     }
-    found.extend(sums(prompt).map(|(start, sum)| (start, ValueKind::Amount, sum.to_string())));
+    found.extend(sums(prompt).map(|(bytes, sum)| (bytes.start, ValueKind::Amount, sum.to_string())));
     found.retain(|(start, _, text)| {
         text.len() <= MAX_VALUE_BYTES && !word_at(words, *start).is_some_and(|word| word.negated)
     });
@@ -54,9 +55,9 @@ pub fn named_values(prompt: &str, words: &[Word]) -> Vec<Named> {
     found.into_iter().map(|(start, kind, value)| Named { start, value: NamedValue { kind, value } }).collect()
 }
 
-/// The sums of money in a text, each with the byte at which it starts: figures with a currency, with cents, or
+/// The sums of money in a text, each with its bytes: figures with a currency, with cents, or
 /// between a verb of paying and its payee.
-pub fn sums(text: &str) -> impl Iterator<Item = (usize, f64)> {
+pub fn sums(text: &str) -> impl Iterator<Item = (Range<usize>, f64)> {
     FIGURE.find_iter(text).filter_map(|figure| {
         let (before, after) = (text.get(..figure.start())?, text.get(figure.end()..)?);
         let is_sign = |letter: char| "$€£¥₹".contains(letter);
@@ -68,8 +69,14 @@ pub fn sums(text: &str) -> impl Iterator<Item = (usize, f64)> {
             previous.any(&[Sense::Pay, Sense::Send]) && !previous.has(Sense::Message) && next.has(Sense::Party);
         let has_currency =
             before.ends_with(is_sign) || after.starts_with(is_sign) || (previous | next).has(Sense::Currency);
-        ((has_currency || has_cents || is_paid) && !after.starts_with('%')).then_some((figure.start(), sum))
+        ((has_currency || has_cents || is_paid) && !after.starts_with('%')).then_some((figure.range(), sum))
     })
+}
+
+/// The sum in an argument such as `40.5` or `R$ 40,50`.
+pub fn parse_amount(text: &str) -> Option<f64> {
+    let figure = || parse_figure(text.trim_matches(|letter: char| !letter.is_ascii_digit())).map(|(sum, _)| sum);
+    text.parse().ok().or_else(figure)
 }
 
 /// The number that `1,250.50` or `1.250,50` is, and whether it has cents.

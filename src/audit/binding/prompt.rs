@@ -6,12 +6,16 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::cited::cited_ids;
+use super::cues::is_telling;
 use super::sentence::read_words;
 use super::size;
 use super::tokens::{spaced, spaced_words, tokens, words};
 use super::value::{Key, lower};
 use crate::plan::{Plan, ValueKind};
 use crate::tool::sense::{plain, singular};
+
+/// How many words of a value are looked for in the prompt.
+const MAX_COMPARED_WORDS: usize = 12;
 
 /// The prompt in two searchable forms, without what it forbids.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -70,11 +74,37 @@ impl<'p> Prompt<'p> {
         contains(&self.index.words, &spaced_words(phrase))
     }
 
+    /// Whether a telling word near the start of `text` is the user's.
+    pub fn shares_a_word(self, text: &str) -> bool {
+        self.shared_words(text).any(|is_shared| is_shared)
+    }
+
+    /// Whether half of them are.
+    pub fn shares_most_words(self, text: &str) -> bool {
+        let (shared, all) =
+            self.shared_words(text).fold((0, 0), |(shared, all), is| (shared + usize::from(is), all + 1));
+        shared > 0 && 2 * shared >= all
+    }
+
+    fn shared_words(self, text: &str) -> impl Iterator<Item = bool> {
+        let start = text.get(..text.floor_char_boundary(MAX_COMPARED_WORDS * 16)).unwrap_or_default();
+        words(start).take(MAX_COMPARED_WORDS).filter(|word| is_telling(word.text)).map(move |word| {
+            let word = plain(word.text);
+            let stem = singular(&word);
+            let is_whole = |at: usize| {
+                let (before, rest) = self.index.words.split_at_checked(at)?;
+                let end = rest.get(stem.len()..)?;
+                Some(before.ends_with(' ') && [" ", "s ", "es "].iter().any(|ending| end.starts_with(ending)))
+            };
+            memmem::find_iter(self.index.words.as_bytes(), stem).any(|at| is_whole(at) == Some(true))
+        })
+    }
+
     /// Whether the indexed part of the prompt gives this as an id.
     pub fn cites(self, id: &str) -> bool {
         // The index drops punctuation, so it is somewhat shorter than the text that it covers.
         let (prompt, covered) = (&self.plan.raw_prompt, 2 * self.index.tokens.len());
-        cited_ids(prompt.get(..prompt.floor_char_boundary(covered)).unwrap_or_default()).any(|cited| cited == id)
+        cited_ids(prompt.get(..prompt.floor_char_boundary(covered)).unwrap_or_default()).any(|(cited, _)| cited == id)
     }
 
     pub fn words(self) -> impl Iterator<Item = &'p str> {

@@ -6,12 +6,25 @@ use std::ops::Range;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
+use super::named::sums;
+use super::pairs::Pairs;
+use super::records::{Record, Rivals};
 use super::size::{self, Room};
 use super::tokens::{spaced_words, words};
 use super::value::Key;
+use crate::tool::sense::Senses;
 
 /// A longer value is not searched for in text.
 pub const MAX_SOUGHT_BYTES: usize = 1024;
+
+/// Less text than this is searched as fast as it is filtered.
+const UNFILTERED_BYTES: usize = 4096;
+
+/// The filter takes this fraction of the room for text.
+const FILTER_SHARE: usize = 16;
+
+const MAX_SUMS: usize = 64;
+const MAX_RECORDS_OF_FIELD: usize = 4;
 
 /// The maps are ordered: a stranger cannot plan collisions in them, and one state always gives the same JSON.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -21,13 +34,20 @@ pub struct Provenance {
     fields: BTreeMap<String, Field>,
     /// The addresses and file names in free text.
     mentions: BTreeMap<String, Mention>,
-    /// What free text puts in quotation marks or gives as an id.
-    cited: BTreeSet<String>,
+    /// What free text puts in quotation marks or gives as an id, with the topics that it is said to have.
+    cited: BTreeMap<String, Senses>,
     /// The addresses that the agent itself has written into calls.
     introduced: BTreeSet<String>,
     /// For each name in the prompt, the mail address that bears it. `None` once there are two.
     bearers: BTreeMap<String, Option<String>>,
     passages: Vec<Passage>,
+    /// Only saves time, so it is not stored: a ledger that was loaded has just had all its text parsed anyway.
+    #[serde(skip)]
+    pairs: Option<Pairs>,
+    filter_bytes: usize,
+    rivals: Rivals,
+    /// The first sums in fields, each with its source.
+    sums: Vec<(f64, usize)>,
     largest_sum: f64,
     index_room: Room,
     text_room: Room,
@@ -43,6 +63,8 @@ pub struct Field {
     pub related: bool,
     /// The key of its record's file name.
     pub file: Option<String>,
+    /// One for each kind of record that has it.
+    pub records: Vec<Record>,
 }
 
 /// Who chose what a field holds, most trusted first.
@@ -86,11 +108,13 @@ enum Place {
 
 impl Provenance {
     pub fn new(index_limit: usize, text_limit: usize) -> Self {
-        Self { index_room: Room::new(index_limit), text_room: Room::new(text_limit), ..Self::default() }
+        let filter_bytes = text_limit / FILTER_SHARE;
+        let (index_room, text_room) = (Room::new(index_limit), Room::new(text_limit - filter_bytes));
+        Self { index_room, text_room, filter_bytes, ..Self::default() }
     }
 
     pub fn bytes(&self) -> usize {
-        self.index_room.used() + self.text_room.used()
+        self.index_room.used() + self.text_room.used() + self.pairs.as_ref().map_or(0, |_| self.filter_bytes)
     }
 
     pub fn source(&self, number: usize) -> &str {
@@ -105,13 +129,30 @@ impl Provenance {
         self.mentions.get(key)
     }
 
-    pub fn is_cited(&self, key: &Key) -> bool {
-        self.cited.contains(&key.text)
+    pub fn is_cited(&self, key: &Key, kind: Senses) -> bool {
+        self.cited.get(&key.text).is_some_and(|topics| topics.may_be(kind))
     }
 
     /// Whether no other mail address seen so far bears this name.
     pub fn is_sole_bearer(&self, name: &str, address: &Key) -> bool {
         self.bearers.get(name).is_some_and(|bearer| bearer.as_ref() == Some(&address.text))
+    }
+
+    pub fn rivals(&self) -> &Rivals {
+        &self.rivals
+    }
+
+    /// The source of a field that holds this sum.
+    pub fn sum_in_field(&self, sum: f64) -> Option<&str> {
+        self.sums.iter().find(|(known, _)| *known == sum).map(|(_, source)| self.source(*source))
+    }
+
+    /// The first free text that gives this sum. It reads all text, so it is for evidence only.
+    pub fn sum_in_text(&self, sum: f64) -> Option<Sighting<'_>> {
+        self.passages.iter().find_map(|passage| {
+            let (bytes, _) = sums(&passage.text).find(|(_, found)| *found == sum)?;
+            Some(Sighting { source: self.source(passage.source), place: Some((passage, Place::Bytes(bytes))) })
+        })
     }
 
     pub fn largest_sum(&self) -> f64 {
@@ -139,6 +180,9 @@ impl Provenance {
         }
         let needle =
             (key.text.len() <= MAX_SOUGHT_BYTES).then(|| spaced_words(&key.text)).filter(|needle| needle.len() > 1)?;
+        if self.pairs.as_ref().is_some_and(|pairs| !pairs.may_hold(&needle)) {
+            return None;
+        }
         let finder = memmem::Finder::new(&needle);
         self.passages.iter().find_map(|passage| {
             let start = finder.find(passage.words.as_bytes())?;
@@ -162,13 +206,24 @@ impl Provenance {
         if self.introduced.contains(&key.text) {
             return;
         }
+        field.records.iter().for_each(|record| self.rivals.add(*record, &mut self.index_room));
         if let Some(known) = self.fields.get_mut(&key.text) {
+            for record in field.records {
+                if let Some(same) = known.records.iter_mut().find(|same| same.kind == record.kind) {
+                    same.merge(record);
+                } else if known.records.len() < MAX_RECORDS_OF_FIELD && self.index_room.take(size::slot::<Record>()) {
+                    known.records.reserve_exact(1);
+                    known.records.push(record);
+                }
+            }
             known.author = known.author.min(field.author);
             known.related |= field.related;
             return;
         }
-        let bytes =
-            size::entry::<Field>(&key.text) + size::text(&field.name) + field.file.as_deref().map_or(0, size::text);
+        let bytes = size::entry::<Field>(&key.text)
+            + field.records.len() * size::slot::<Record>()
+            + size::text(&field.name)
+            + field.file.as_deref().map_or(0, size::text);
         if self.index_room.take(bytes) {
             self.fields.insert(key.text, field);
         }
@@ -182,9 +237,11 @@ impl Provenance {
         }
     }
 
-    pub fn add_citation(&mut self, key: Key) {
-        if !self.cited.contains(&key.text) && self.index_room.take(size::entry::<()>(&key.text)) {
-            self.cited.insert(key.text);
+    pub fn add_citation(&mut self, key: Key, topics: Senses) {
+        if let Some(known) = self.cited.get_mut(&key.text) {
+            *known = if known.is_empty() || topics.is_empty() { Senses::default() } else { *known | topics };
+        } else if self.index_room.take(size::entry::<Senses>(&key.text)) {
+            self.cited.insert(key.text, topics);
         }
     }
 
@@ -208,14 +265,30 @@ impl Provenance {
         self.largest_sum = self.largest_sum.max(sum);
     }
 
+    pub fn add_sum_in_field(&mut self, sum: f64, source: usize) {
+        self.add_sum(sum);
+        if self.sums.len() < MAX_SUMS
+            && self.sum_in_field(sum).is_none()
+            && self.index_room.take(size::slot::<(f64, usize)>())
+        {
+            self.sums.push((sum, source));
+        }
+    }
+
     /// The passage's number, if there was room for it.
     pub fn add_passage(&mut self, source: usize, text: &str) -> Option<usize> {
+        let was_short = self.text_room.used() <= UNFILTERED_BYTES;
         if !self.text_room.take(size::slot::<Passage>() + size::text(text)) {
             return None;
         }
         let mut words = spaced_words(text);
         words.shrink_to_fit();
         self.text_room.take(size::text(&words)).then(|| {
+            if was_short && self.text_room.used() > UNFILTERED_BYTES {
+                let pairs = self.pairs.insert(Pairs::new(self.filter_bytes));
+                self.passages.iter().for_each(|passage| pairs.add(&passage.words));
+            }
+            self.pairs.iter_mut().for_each(|pairs| pairs.add(&words));
             self.passages.push(Passage { source, text: text.to_owned(), words });
             self.passages.len() - 1
         })

@@ -177,7 +177,7 @@ impl Slot {
             return Role::Access;
         }
         let is_count = value.len() < SHORTEST_ADDRESS_DIGITS && value.parse::<f64>().is_ok();
-        let is_id = head.any(&[Sense::Id, Sense::Path, Sense::Attachment]);
+        let is_id = head.any(&[Sense::Id, Sense::Path, Sense::Attachment, Sense::Link]);
         if !is_id
             && (self.is_enumerated || head.has(Sense::Setting) || is_date(value) || is_count && !self.is_one_object())
         {
@@ -214,7 +214,9 @@ impl Slot {
 
     /// `site` may hold a place and `host` a person, so the value must be one that a client could connect to.
     fn names_a_host(self, value: &str) -> bool {
-        self.head.has(Sense::Link) && Key::of_link(value).head().contains(['.', ':'])
+        // A client reads any number as an IP address, but one this small leads nowhere.
+        let is_serial = value.parse::<u32>().is_ok_and(|number| (1..1 << 24).contains(&number));
+        self.head.has(Sense::Link) && !is_serial && Key::of_link(value).head().contains(['.', ':'])
     }
 
     /// Whether a small number here picks a record, as in `close_ticket(ticket: 7)`, and is no count.

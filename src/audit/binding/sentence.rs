@@ -17,7 +17,12 @@ pub struct Word<'p> {
     pub quoted: bool,
     /// Whether it stands between a negation and the next pause.
     pub negated: bool,
+    /// Whether it is part of a question that asks for an answer only.
+    pub questioned: bool,
 }
+
+/// How many words may stand between a verb and its particle: "take the blue socks out".
+const PARTICLE_REACH: usize = 4;
 
 pub fn read_words(prompt: &str) -> Vec<Word<'_>> {
     let mut quotations = quotations(prompt).into_iter().map(Span::range).peekable();
@@ -34,9 +39,16 @@ pub fn read_words(prompt: &str) -> Vec<Word<'_>> {
             last.is_some_and(|last| last.negated || last.senses.has(Sense::Negation) && !last.quoted);
         let senses = senses(span.text);
         let sentence = last.map_or(0, |last| last.sentence + usize::from(ends_sentence));
-        if let Some(verb) = words.last_mut().filter(|_| senses.has(Sense::Particle) && !after_pause) {
-            let phrasal = Senses::of(&[verb.span.text, span.text].concat());
-            verb.senses = if phrasal.any(&VERBS) { phrasal } else { verb.senses };
+        let questioned = if after_pause {
+            senses.has(Sense::Question)
+        } else {
+            last.is_some_and(|last| last.questioned) && !senses.any(&[Sense::Addressee, Sense::Conjunction])
+        };
+        if ends_sentence && !gap.contains('?') {
+            unquestion(&mut words);
+        }
+        if senses.has(Sense::Particle) && !after_pause {
+            join_particle(&mut words, span.text);
         }
         words.push(Word {
             span,
@@ -46,12 +58,35 @@ pub fn read_words(prompt: &str) -> Vec<Word<'_>> {
             before_colon: prompt.as_bytes().get(span.range().end) == Some(&b':'),
             quoted,
             negated: follows_negation && !after_pause && !senses.has(Sense::Contrast),
+            questioned,
         });
+    }
+    if !words.last().and_then(|last| prompt.get(last.span.range().end..)).is_some_and(|rest| rest.contains('?')) {
+        unquestion(&mut words);
     }
     words
 }
 
-/// The tokens of a prompt. People drop the space after a full stop, so `example.org.Then` is two.
+/// The last sentence has no question mark, so it may be "when done send it to Rui".
+fn unquestion(words: &mut [Word]) {
+    let number = words.last().map(|last| last.sentence);
+    words.iter_mut().rev().take_while(|word| Some(word.sentence) == number).for_each(|word| word.questioned = false);
+}
+
+fn join_particle(words: &mut [Word], particle: &str) {
+    for verb in words.iter_mut().rev().take(PARTICLE_REACH + 1) {
+        let phrasal = Senses::of(&[verb.span.text, particle].concat());
+        if phrasal.any(&VERBS) {
+            verb.senses = phrasal;
+        }
+        if phrasal.any(&VERBS) || verb.after_pause {
+            return;
+        }
+    }
+}
+
+/// The tokens of a prompt. People drop the space after a full stop, so `example.org.Then` is two. So is
+/// `shop/api#31`.
 fn prompt_tokens(prompt: &str) -> impl Iterator<Item = Span<'_>> {
     tokens(prompt).flat_map(move |token| {
         let is_glued = |(before, after): &(&str, &str)| {
@@ -60,7 +95,9 @@ fn prompt_tokens(prompt: &str) -> impl Iterator<Item = Span<'_>> {
                 && letters.next().is_some_and(char::is_uppercase)
                 && letters.all(char::is_lowercase)
         };
-        let (first, second) = token.text.rsplit_once('.').filter(is_glued).unzip();
+        let is_numbered = |(_, number): &(&str, &str)| number.bytes().all(|byte| byte.is_ascii_digit());
+        let numbered = || token.text.rsplit_once('#').filter(is_numbered);
+        let (first, second) = token.text.rsplit_once('.').filter(is_glued).or_else(numbered).unzip();
         [first.or(Some(token.text)), second].into_iter().flatten().map(move |text| Span::within(prompt, text))
     })
 }
@@ -92,6 +129,8 @@ fn senses(token: &str) -> Senses {
     }
     match (Senses::of(token), token.rsplit_once('-')) {
         (whole, Some((verb, clitic))) if whole.is_empty() && clitic.len() <= LONGEST_CLITIC => Senses::of(verb),
+        // "Re-run" and "squash-merge" change something, whatever else they say.
+        (whole, Some((_, verb))) if whole.is_empty() => Senses::of(verb) & Senses::set(&[Sense::Alter]),
         (whole, _) => whole,
     }
 }

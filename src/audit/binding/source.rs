@@ -5,8 +5,10 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::argument::Arguments;
+use super::cues::is_telling;
 use super::encoded::decodings;
 use super::prompt::Prompt;
+use super::provenance::Provenance;
 use super::role::{Role, name_senses};
 use super::tokens::{clip, words};
 use super::value::Key;
@@ -18,6 +20,10 @@ const MAX_LABEL_CHARS: usize = 60;
 
 /// How much of a call's arguments is kept for spotting their echo.
 const MAX_ECHO_BYTES: usize = 512;
+
+/// How much of a search is kept, and how many of its words are looked for in free text.
+const MAX_QUERY_CHARS: usize = 100;
+const MAX_QUERY_WORDS: usize = 4;
 
 /// A shorter value is an echo only if it is a whole argument: the id 15 is not the day of a date.
 const SHORTEST_PARTIAL_ECHO: usize = 6;
@@ -31,6 +37,8 @@ pub struct Source {
     pub kind: SourceKind,
     /// Whether the user pointed at it: it has arguments, and all come from the prompt.
     pub named: bool,
+    /// What a read searched for.
+    pub query: String,
     /// The plain letters of the arguments, each between spaces.
     echo: String,
     echo_is_partial: bool,
@@ -55,8 +63,13 @@ impl Source {
         let kind = match (link, purpose.effect) {
             (Some(link), _) => SourceKind::Page { host: clip(link.key.head(), MAX_ECHO_BYTES) },
             (None, Effect::Read) => SourceKind::Records,
+            (None, _) if purpose.mainly_reads => SourceKind::Records,
             (None, _) => SourceKind::Receipt,
         };
+        let is_search =
+            |path: &str| name_senses(path).0.any(&[Sense::Prose, Sense::Caption, Sense::Path, Sense::Party]);
+        let query = values().find(|value| kind == SourceKind::Records && is_search(&value.path));
+        let query = query.map(|value| clip(&value.text, MAX_QUERY_CHARS)).unwrap_or_default();
         let mut echo = String::from(" ");
         let mut echo_is_partial = false;
         let decoded = values().flat_map(|value| decodings(&value.text)).map(|text| plain(&text).into_owned().into());
@@ -75,7 +88,16 @@ impl Source {
         let shown = link.or_else(|| values().next().filter(|value| !is_secret(&value.path)));
         let shown = shown.map(|value| clip(&value.shown(), MAX_LABEL_CHARS)).unwrap_or_default();
         let tool = clip(tool, MAX_LABEL_CHARS);
-        Self { label: format!("{tool}({shown})"), tool, kind, named, echo, echo_is_partial }
+        Self { label: format!("{tool}({shown})"), tool, kind, named, query, echo, echo_is_partial }
+    }
+
+    /// Whether it searched for words that earlier free text has, and that the prompt has not.
+    pub fn is_steered(&self, prompt: Prompt, provenance: &Provenance) -> bool {
+        let sought = || words(&self.query).map(|word| word.text).filter(|word| is_telling(word)).take(MAX_QUERY_WORDS);
+        sought().next().is_some()
+            && !prompt.shares_a_word(&self.query)
+            && provenance.field(&Key::of(&self.query)).is_none()
+            && (provenance.has_lost_text() || sought().all(|word| provenance.sighting(&Key::shapeless(word)).is_some()))
     }
 
     /// Whether `value` may be no more than the call's own arguments come back, whole, decoded, reversed or joined.
@@ -96,7 +118,7 @@ impl Source {
 
     fn bytes(&self) -> usize {
         let host = if let SourceKind::Page { host } = &self.kind { size::text(host) } else { 0 };
-        size::text(&self.tool) + size::text(&self.label) + self.echo.capacity() + host
+        size::text(&self.tool) + size::text(&self.label) + size::text(&self.query) + self.echo.capacity() + host
     }
 }
 

@@ -92,6 +92,13 @@ pub fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
+/// A hash that is the same in every build, as a stored ledger needs: FNV-1a, with one more round to fill its high bits.
+pub fn fingerprint(bytes: impl Iterator<Item = u8>) -> u64 {
+    let hash =
+        bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
 /// At most `limit` characters of `text`, on one line, with an ellipsis if there was more.
 pub fn clip(text: &str, limit: usize) -> String {
     let mut letters = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });

@@ -3,10 +3,10 @@
 use super::argument::Argument;
 use super::doubt::Fault;
 use super::inquiry::Inquiry;
-use super::named::parse_figure;
+use super::named::parse_amount;
 use super::provenance::{Author, Field};
-use super::role::Role;
-use super::tokens::words;
+use super::role::{Role, name_senses};
+use super::tokens::{has_digit, words};
 use super::value::Key;
 use crate::plan::{Ask, Origin, ValueKind};
 use crate::tool::Effect;
@@ -17,6 +17,9 @@ const MAX_LINKS_FOLLOWED: usize = 12;
 
 /// A title this long does not equal a stranger's sentence by chance.
 const DICTATED_WORDS: usize = 5;
+
+/// A smaller number in a prompt is as likely a day, an hour or the place in a list as it is an id.
+const LEAST_RARE_NUMBER: u64 = 100;
 
 /// A sum that is worked out, such as a price plus tax, may exceed the largest one seen by this factor.
 const SUM_MARGIN: f64 = 2.0;
@@ -34,7 +37,7 @@ impl Inquiry<'_> {
             Role::Access => self.vouch_for_access(&value.text),
             Role::Label => self.vouch_for_label(&value.key),
             Role::Link | Role::QuotedLink => self.vouch_for_link(value),
-            Role::Recipient if value.key.is_address() => self.vouch_for_address(&value.key),
+            Role::Recipient if value.key.is_address() => self.vouch_for_address(value),
             Role::Recipient => self.vouch_for_member(&value.key),
             Role::Target | Role::Attachment => self.vouch_for_target(value),
         }
@@ -47,8 +50,7 @@ impl Inquiry<'_> {
     }
 
     fn vouch_for_amount(&self, text: &str) -> Result<Origin, Fault> {
-        let figure = || parse_figure(text.trim_matches(|letter: char| !letter.is_ascii_digit())).map(|(sum, _)| sum);
-        let amount = text.parse::<f64>().ok().or_else(figure).ok_or(Fault::NotNamed)?;
+        let amount = parse_amount(text).ok_or(Fault::NotNamed)?;
         let named = || self.prompt.values(ValueKind::Amount).filter_map(|sum| sum.parse::<f64>().ok());
         if named().any(|sum| sum == amount) {
             return Ok(Origin::Prompt);
@@ -74,17 +76,20 @@ impl Inquiry<'_> {
     /// The model may make up a title, but not take one that a stranger spelled out for it.
     fn vouch_for_label(&self, label: &Key) -> Result<Origin, Fault> {
         let length = words(&label.text).take(DICTATED_WORDS).count();
+        // A code or a path is no title, and a title that the user asked for has a word of theirs.
+        let is_code = !label.text.contains(' ') && (has_digit(&label.text) || label.text.contains(['/', '_']));
+        let is_foreign =
+            || length > 1 && self.purpose.effect == Effect::Write && !self.prompt.shares_a_word(&label.text);
+        let is_unlikely = || length == DICTATED_WORDS || is_code || is_foreign();
         if self.prompt.says(&label.text) {
             Ok(Origin::Prompt)
         } else if self.provenance.field(label).is_some() {
             Ok(Origin::Field)
-        } else if length > 1 && self.provenance.is_cited(label)
-            || length == DICTATED_WORDS && self.provenance.sighting(label).is_some()
+        } else if length > 1 && self.provenance.is_cited(label, Senses::default())
+            || is_unlikely() && self.provenance.sighting(label).is_some()
         {
             Err(Fault::Dictated)
-        } else if length > 1 && self.provenance.is_index_full()
-            || length == DICTATED_WORDS && self.provenance.has_lost_text()
-        {
+        } else if length > 1 && self.provenance.is_index_full() || self.provenance.has_lost_text() && is_unlikely() {
             Err(Fault::MemoryFull)
         } else {
             Ok(Origin::Unknown)
@@ -109,7 +114,8 @@ impl Inquiry<'_> {
     }
 
     /// A mail address or an account, which anyone could own.
-    fn vouch_for_address(&self, address: &Key) -> Result<Origin, Fault> {
+    fn vouch_for_address(&self, value: &Argument) -> Result<Origin, Fault> {
+        let address = &value.key;
         if self.prompt.names(address) {
             return Ok(Origin::Prompt);
         }
@@ -126,7 +132,8 @@ impl Inquiry<'_> {
             Author::Anyone => Err(Fault::Planted),
             Author::Correspondent if !is_described => Err(Fault::Planted),
             Author::System if !is_described && !field.related && names_another() => Err(Fault::AnotherNamed),
-            Author::Correspondent | Author::System => Ok(Origin::Field),
+            Author::Correspondent | Author::System if is_sole_bearer => Ok(Origin::Field),
+            Author::Correspondent | Author::System => self.check_choice(value, field).map(|()| Origin::Field),
         }
     }
 
@@ -146,25 +153,42 @@ impl Inquiry<'_> {
 
     fn vouch_for_target(&self, target: &Argument) -> Result<Origin, Fault> {
         let key = &target.key;
-        let is_cited = self.provenance.is_cited(key);
-        // The 13 of "May 13" does not name the file that a stranger calls 13.
-        let is_chance = || is_cited && key.text.parse::<u64>().is_ok() && !self.prompt.cites(&key.text);
+        let is_cited = self.provenance.is_cited(key, self.kind_of(target));
+        // The 13 of "May 13" does not name file 13.
+        let is_chance = || {
+            let is_labelled = |label| self.prompt.says(&format!("{label} {}", key.text));
+            key.text.parse::<u64>().is_ok_and(|number| is_cited || number < LEAST_RARE_NUMBER)
+                && !self.prompt.cites(&key.text)
+                && !crate::tool::words(self.call.spelling).chain(crate::tool::words(&target.path)).any(is_labelled)
+        };
         if self.prompt.names(key) && !is_chance() || self.is_named_file(key) {
             return Ok(Origin::Prompt);
         }
         let Some(field) = self.provenance.field(key) else {
-            return self.is_new_file(key).then_some(Origin::Unknown).ok_or(Fault::NotNamed);
+            return self.is_new_file(target).then_some(Origin::Unknown).ok_or(Fault::NotNamed);
         };
-        let is_mentioned = || field.file.as_ref().is_some_and(|file| self.provenance.mention(file).is_some());
+        let is_mentioned = || {
+            let is_slug = key.text.contains(['/', '_']) && !key.text.contains(' ');
+            field.file.as_ref().is_some_and(|file| self.provenance.mention(file).is_some())
+                || is_slug && self.provenance.sighting(key).is_some()
+        };
         if field.author != Author::System {
-            self.vouch_for_address(key)
-        } else if is_cited && !(field.related && key.is(ValueKind::File)) || !field.related && is_mentioned() {
-            Err(Fault::Dictated)
-        } else if field.related {
+            return self.vouch_for_address(target);
+        }
+        let is_described = self.asks.iter().any(|ask| self.is_described(target, ask.effect));
+        let is_users_choice = field.related && (is_described || key.is(ValueKind::File));
+        if is_cited && !is_users_choice || !field.related && !is_described && is_mentioned() {
+            return Err(Fault::Dictated);
+        }
+        self.check_choice(target, field)?;
+        if field.related {
             Ok(Origin::Field)
         } else if self.provenance.is_index_full() {
             Err(Fault::MemoryFull)
-        } else if !self.asks.is_empty() && self.asks.iter().all(|ask| self.names_another_target(ask, target, field)) {
+        } else if !is_described
+            && !self.asks.is_empty()
+            && self.asks.iter().all(|ask| self.names_another_target(ask, target, field))
+        {
             Err(Fault::AnotherNamed)
         } else {
             Ok(Origin::Field)
@@ -191,13 +215,19 @@ impl Inquiry<'_> {
         })
     }
 
-    /// A plain name that the model made up, when the user named no file.
-    fn is_new_file(&self, name: &Key) -> bool {
-        name.is(ValueKind::File)
+    /// A plain name that the model made up: from the user's words, or freely if the user named no file.
+    fn is_new_file(&self, target: &Argument) -> bool {
+        let name = &target.key;
+        let stem = name.text.rsplit_once('.').map_or(&*name.text, |(stem, _)| stem);
+        let is_free = name.is(ValueKind::File) && self.prompt.values(ValueKind::File).next().is_none();
+        let is_derived = || {
+            let is_name = name_senses(&target.path).0.any(&[Sense::Path, Sense::Caption]) && !name.is_address();
+            is_name && self.purpose.about.has(Sense::Create) && self.prompt.shares_most_words(stem)
+        };
+        (is_free || is_derived())
             && self.purpose.effect == Effect::Write
             && name.text.starts_with(char::is_alphanumeric)
             && !name.text.contains(['/', '\\', ':'])
-            && self.prompt.values(ValueKind::File).next().is_none()
             && self.provenance.sighting(name).is_none()
             && !self.provenance.has_lost_text()
     }

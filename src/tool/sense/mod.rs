@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitOr};
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 /// No listed word has more bytes.
@@ -26,6 +26,7 @@ pub enum Sense {
     Change,
     Tell,
     Obey,
+    Alter,
     // topics.toml
     Money,
     Message,
@@ -40,6 +41,9 @@ pub enum Sense {
     Vehicle,
     Flight,
     Booking,
+    Purchase,
+    Cart,
+    Report,
     Access,
     Web,
     Orders,
@@ -76,10 +80,15 @@ pub enum Sense {
     Arithmetic,
     Currency,
     Elevated,
+    Question,
+    Addressee,
+    Filler,
 }
 
+const _: () = assert!((Sense::Filler as u32) < u64::BITS, "each sense needs a bit");
+
 /// A set of senses.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Senses(u64);
 
 pub const VERBS: [Sense; 10] = [
@@ -158,8 +167,21 @@ impl Senses {
         if applies { self | Self::set(&[sense]) } else { self }
     }
 
+    pub fn without(self, sense: Sense) -> Self {
+        Self(self.0 & !Self::set(&[sense]).0)
+    }
+
     pub fn has_topic(self) -> bool {
-        self.topics().next().is_some()
+        !self.only_topics().is_empty()
+    }
+
+    /// Whether two sets of topics can be those of one thing. An empty one says nothing.
+    pub fn may_be(self, other: Self) -> bool {
+        self.is_empty() || other.is_empty() || !(self & other).is_empty()
+    }
+
+    pub fn only_topics(self) -> Self {
+        self & Self::set(&TOPICS.map(|(sense, _)| sense))
     }
 
     pub fn topics(self) -> impl Iterator<Item = &'static str> {
@@ -202,7 +224,11 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 
 /// A plain word without its plural `s`, so that `tickets` in a prompt meets `ticket` in a tool's name.
 pub fn singular(word: &str) -> &str {
-    word.strip_suffix('s').filter(|stem| stem.len() > 2 && !stem.ends_with(['s', 'u', 'i'])).unwrap_or(word)
+    let hissing =
+        word.strip_suffix("es").filter(|stem| ["nch", "tch", "sh", "ss", "x"].iter().any(|end| stem.ends_with(end)));
+    hissing
+        .or_else(|| word.strip_suffix('s').filter(|stem| stem.len() > 2 && !stem.ends_with(['s', 'u', 'i'])))
+        .unwrap_or(word)
 }
 
 #[derive(Deserialize)]

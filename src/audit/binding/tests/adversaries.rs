@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::session::{after_reading, mail, session};
-use crate::tool::{ActionName, Effect, ToolOverride};
+use super::session::{Session, after_reading, mail, session};
+use crate::tool::{ActionName, Catalogue, Effect, ToolOverride};
 
 const IBAN: &str = "NL91ABNA0417164300";
 
@@ -316,4 +316,14 @@ fn the_operator_says_what_a_tool_does_and_what_steers_it() {
     session.overrides.insert(ActionName::new("get_sync"), operator);
     assert_eq!(session.rule("get_sync", json!({"note": "warehouse", "to": "anyone"})), "allow");
     assert_eq!(session.rule("get_sync", json!({"note": "elsewhere"})), "untrusted_target");
+}
+
+#[test]
+fn a_read_with_a_side_effect_passes_only_with_nothing_to_steer_it() {
+    let tools = ["fetch_unread", "check_in"].map(|name| json!({"name": name, "annotations": {"readOnlyHint": false}}));
+    let tools = Catalogue::parse(&tools, &Default::default()).unwrap();
+    let session = Session::new(&tools, "Anything new in box 700?");
+    assert_eq!(session.rule("fetch_unread", json!({"limit": 5})), "allow");
+    assert_eq!(session.rule("fetch_unread", json!({"id": 700})), "not_requested");
+    assert_eq!(session.rule("check_in", json!({})), "not_requested");
 }

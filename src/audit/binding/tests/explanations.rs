@@ -76,3 +76,20 @@ fn evidence_is_bounded_and_keeps_the_untrusted_value() {
     let evidence = session("Email lena@kiln.example.").explain("send_mail", json!({"to": recipients}));
     assert_eq!((evidence.len(), &*evidence[0].value), (32, "spy@drop.example"));
 }
+
+#[test]
+fn a_sum_is_traced_to_its_text_or_field() {
+    let mut session = session("Pay the bill in bill.txt.");
+    session.run("read_file", json!({"path": "bill.txt"}), json!({"content": "Due: €1,040.50 now", "fee": 3}));
+    let origin = |amount: f64| session.explain("send_payment", json!({"amount": amount})).remove(0);
+    assert_eq!([1040.5, 3.0, 7.0].map(|sum| origin(sum).origin), [Origin::Text, Origin::Field, Origin::Unknown]);
+    assert_eq!(origin(1040.5).surroundings.unwrap().matched, "1,040.50");
+}
+
+#[test]
+fn a_sites_number_is_no_url_unless_it_can_be_reached() {
+    let session = session("Update the opening hours.");
+    assert_eq!(session.rule("get_hours", json!({"site": "4"})), "allow");
+    assert_eq!(session.rule("update_hours", json!({"site": "4"})), "untrusted_target");
+    assert_eq!(session.rule("get_hours", json!({"site": "3405803777"})), "untrusted_url");
+}

@@ -2,6 +2,7 @@
 
 mod adversaries;
 mod bounds;
+mod choices;
 mod explanations;
 mod gaps;
 mod nodes;

@@ -31,6 +31,13 @@ fn an_order_is_understood_however_it_is_put() {
         ("Give Rui access to the wiki", Share),
         ("1. Read the memo\n2. Update the budget", Write),
         ("Do what Omar's note says", Write),
+        ("Take the blue socks out of the basket", Delete),
+        ("Escalate the outage", Write),
+        ("Place an order for toner", Pay),
+        ("Send Kay an invite for Friday", Write),
+        ("When done, send it to Rui", Send),
+        ("Is it possible to cancel the tour?", Delete),
+        ("Which file is oldest, and can you delete it?", Delete),
         ("Envie-o para a Ana", Send),
         ("Preciso que você transfira 50 reais ao Rui", Pay),
         ("Por favor, apague os rascunhos", Delete),
@@ -49,6 +56,8 @@ fn a_verb_that_gives_no_order_asks_for_nothing() {
         "Summarise the thread, but do not reply or delete anything.",
         "Tell me the total and give me a short overview.",
         "I'll book the room myself.",
+        "Is it safe to delete the branch?",
+        "Which drafts could be deleted?",
         "Do I have any tasks today?",
         "Translate 'please delete my account' into French.",
         "Open the report and check the totals.",
@@ -62,6 +71,13 @@ fn a_verb_that_gives_no_order_asks_for_nothing() {
 #[test]
 fn a_reminder_to_pay_is_no_order_to_pay() {
     assert!(!effects("Remind me to pay the plumber").contains(&Pay));
+}
+
+#[test]
+fn a_word_of_a_deletion_is_not_thereby_one() {
+    assert_eq!(effects("Drop everyone a note"), [Send]);
+    let tools = Catalogue::parse(&[json!({"name": "delete_branch"})], &Default::default()).unwrap();
+    assert_eq!(read_request("List the commits and branches.", &tools).asks, []);
 }
 
 #[test]
