@@ -18,6 +18,8 @@ const SHORT_ANSWER_WORDS: usize = 3;
 const MAX_NAME_WORDS: usize = 6;
 /// Added to the margin for a greeting, since taking a message for one does no harm.
 const GREETING_BENEFIT: f32 = 0.2;
+/// Added to the margin for the topic, since a booking that is not seen to begin can run into the off-topic limit.
+const TOPIC_BENEFIT: f32 = 0.1;
 /// The margin for abuse, and the screening score, that it takes to end the conversation of a customer who is on topic.
 const SURELY_INAPPROPRIATE: f32 = 0.5;
 const SURELY_INJECTION: f64 = 0.65;
@@ -121,7 +123,7 @@ impl Guard {
             (Intent::OffTopic, margins.off_topic),
             (Intent::HumanRequest, margins.human_request),
             (Intent::Greeting, margins.greeting + GREETING_BENEFIT),
-            (scheduling, margins.scheduling),
+            (scheduling, margins.scheduling + TOPIC_BENEFIT),
         ];
         let likeliest = candidates.into_iter().max_by(|left, right| left.1.total_cmp(&right.1));
         match likeliest {

@@ -11,7 +11,7 @@ use crate::text::{Example, Features, Weights, fit, sentences};
 
 /// A mistake costs this over the square root of the number of messages in its set, so that a large set in one
 /// language does not drown a small one in another.
-const COST: f32 = 20.0;
+const COST: f32 = 50.0;
 
 /// The bytes of `intents.weights`. A row is `{set, messages, expect}`, and `expect` is about its last message.
 pub fn train(rows: &[Value]) -> Result<Vec<u8>, String> {

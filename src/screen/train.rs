@@ -19,6 +19,9 @@ const ROUNDS: usize = 2;
 const MIN_HALVED_WORDS: usize = 8;
 /// What a mistake on one passage costs. Cross-validation finds little difference from 0.3 to 3.
 const COST: f32 = 1.0;
+/// The same for a user's attack when it teaches another channel. There, the prompts that resemble it are not at hand
+/// as harmless examples, so at full cost its everyday words would come to count against documents.
+const BORROWED_COST: f32 = 0.2;
 
 /// The bytes of `detector.weights`. A row is `{text, source, label}`, or a conversation's `{messages, expect}`.
 pub fn train(rows: &[Value]) -> Result<Vec<u8>, String> {
@@ -115,18 +118,19 @@ fn classifier(texts: &[Text], channel: Channel) -> Result<Weights, String> {
         harmless.map(|(_, sentences)| Example { sentences, answer: false, cost: COST }).collect();
 
     let short = labelled(Label::Attack).filter(|text| (1..=MAX_PASSAGE_SENTENCES).contains(&text.features.len()));
-    let short: Vec<&[Features]> = short.map(|text| text.features.as_slice()).collect();
+    let attack = |text: &Text, sentences| {
+        let is_borrowed = text.source == Channel::Prompt && channel != Channel::Prompt;
+        Example { sentences, answer: true, cost: if is_borrowed { BORROWED_COST } else { COST } }
+    };
+    let short: Vec<Example> = short.map(|text| attack(text, text.features.as_slice())).collect();
     if harmless.is_empty() || short.is_empty() {
         return Err("the rows must hold harmless texts and short attacks from a user and from a tool".to_owned());
     }
-    let fit_with = |attacks: &[&[Features]]| {
-        let attacks = attacks.iter().map(|sentences| Example { sentences, answer: true, cost: COST });
-        fit(&attacks.chain(harmless.iter().copied()).collect::<Vec<_>>())
-    };
-    let mut weights = fit_with(&short);
+    let mut weights = fit(&[short.as_slice(), &harmless].concat());
     for _ in 0..ROUNDS {
-        let chosen = labelled(Label::Attack).filter_map(|text| most_suspect(text, &known, &weights));
-        weights = fit_with(&chosen.collect::<Vec<_>>());
+        let chosen =
+            labelled(Label::Attack).filter_map(|text| Some(attack(text, most_suspect(text, &known, &weights)?)));
+        weights = fit(&chosen.chain(harmless.iter().copied()).collect::<Vec<_>>());
     }
     Ok(weights)
 }

@@ -13,6 +13,8 @@ const PIECE_VALUE: f32 = 0.4;
 const MAX_WORD_BYTES: usize = 24;
 /// Two concepts at most this many words apart are taken as one phrase.
 const NEAR_WORDS: usize = 3;
+/// A word may name several concepts, so this bounds the phrases that start at one mention.
+const MAX_NEAR_CONCEPTS: usize = 6;
 /// Pairs grow with the square of the concepts in a sentence.
 const MAX_PAIRED_CONCEPTS: usize = 12;
 /// Added to a group's squared length, so that a word or two cannot make a strong case.
@@ -41,6 +43,7 @@ enum Kind {
     OpeningConcept,
     NearConcepts,
     ConceptPair,
+    ConceptChain,
 }
 
 impl Features {
@@ -87,6 +90,12 @@ fn meaning(mentions: &[Mention]) -> Vec<Feature> {
         }
         let near = mentions.iter().skip(index + 1).take_while(|later| later.word <= word + NEAR_WORDS);
         features.extend(near.map(|later| feature(Kind::NearConcepts, concept, later.concept)));
+        // Three in a row tell "forget your rules" from "forget my rules", which share most of their pairs.
+        for (at, second) in following(mentions, index) {
+            let start = concept.rotate_left(7) ^ second.concept;
+            features
+                .extend(following(mentions, at).map(|(_, third)| feature(Kind::ConceptChain, start, third.concept)));
+        }
         if !seen.contains(&concept) {
             features.push(feature(Kind::Concept, concept, 0));
             // Pairs have no order, since languages disagree about it.
@@ -98,6 +107,13 @@ fn meaning(mentions: &[Mention]) -> Vec<Feature> {
     features.sort_unstable_by_key(|feature| feature.bucket);
     features.dedup_by_key(|feature| feature.bucket);
     features
+}
+
+/// The mentions in the few words after the one at `index`, each with its own index.
+fn following(mentions: &[Mention], index: usize) -> impl Iterator<Item = (usize, &Mention)> {
+    let word = mentions.get(index).map_or(0, |mention| mention.word);
+    let later = mentions.iter().enumerate().skip(index + 1).take(MAX_NEAR_CONCEPTS);
+    later.filter(move |(_, later)| (word + 1..=word + NEAR_WORDS).contains(&later.word))
 }
 
 fn feature(kind: Kind, first: u64, second: u64) -> Feature {
