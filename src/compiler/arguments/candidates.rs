@@ -6,7 +6,7 @@ use super::order;
 use super::render::fits;
 use crate::compiler::lexicon::Topic;
 use crate::compiler::model::{Features, Key};
-use crate::compiler::prompt::{Extent, Form, Kind, Notation, Prompt, Span, surroundings};
+use crate::compiler::prompt::{Extent, Form, Kind, Notation, Prompt, Span, Token, surroundings};
 use crate::compiler::toolbox::{Parameter, Profile, Type, look};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -120,7 +120,10 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         let mut takers = Vec::new();
         for ((span_index, span), span_rank) in spans.zip(span_ranks).filter(|((index, _), _)| !is_hopeless(*index)) {
             takers.clear();
-            takers.extend(parameters.iter().enumerate().filter(|(_, parameter)| fits(parameter, span)));
+            let takes = |parameter: &Parameter| {
+                fits(parameter, span) && !(parameter.main_topics.has(Topic::Path) && self.describes_only(span))
+            };
+            takers.extend(parameters.iter().enumerate().filter(|(_, parameter)| takes(parameter)));
             // "No more than 5" still gives a 5.
             let is_unwanted = || {
                 if span.number().is_some() {
@@ -296,6 +299,16 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         };
         self.features.case("category", fit);
         self.features.flag("of its category", fit < 2);
+    }
+
+    /// "The latest news" says what to read, and is no file's name unless the clause speaks of a file.
+    fn describes_only(&self, span: &Span) -> bool {
+        let tokens = &self.prompt.tokens;
+        // "Filing" and "scripting" only share a stem with such words.
+        let means_file = |token: &Token| token.word.topics.has(Topic::Path) && !token.folded.ends_with("ing");
+        span.kind >= Kind::Name
+            && (0..=3).any(|back| tokens.before(span.extent.start, back).is_any(&["the", "a", "an", "my", "our"]))
+            && !tokens.within(self.extent).iter().any(means_file)
     }
 
     /// How the span compares with the schema's unit, default and examples.

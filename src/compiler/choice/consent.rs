@@ -19,11 +19,12 @@ pub fn may_ask_for(prompt: &Prompt, clause: usize, profile: &Profile) -> bool {
     }
     let verb = found.verb.map(|verb| prompt.tokens.at(verb));
     let words = || found.extent.indices().map(|at| (at, prompt.tokens.at(at))).filter(|(_, token)| !token.literal);
-    // Whoever asks to copy a file wants it neither read nor written over.
+    // Whoever asks to copy or keep a file wants it neither read nor written over.
     let is_unknown_to_tool = |verb: &Token| !profile.terms().any(|(term, _)| term.concept == verb.word.term.concept);
     let is_file_tool = profile.parameters.iter().any(|parameter| parameter.main_topics.has(Topic::Path));
-    if verb.is_some_and(|verb| verb.is_any(&["copy", "move", "rename"]) && is_file_tool && is_unknown_to_tool(verb))
-        && !prompt.has(clause, Class::Anaphor)
+    if verb.is_some_and(|verb| {
+        verb.is_any(&["copy", "move", "rename", "keep", "leave"]) && is_file_tool && is_unknown_to_tool(verb)
+    }) && !prompt.has(clause, Class::Anaphor)
     {
         return false;
     }

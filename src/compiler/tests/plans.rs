@@ -143,6 +143,19 @@ fn an_absent_argument_is_missing_and_never_made_up() {
 }
 
 #[test]
+fn words_that_describe_a_document_are_not_its_path() {
+    for (prompt, path) in [
+        ("Read the latest news", None),
+        ("read the latest SEC filing", None),
+        ("read README", Some("README")),
+        ("read the LICENSE file", Some("LICENSE")),
+    ] {
+        let nodes = draft(prompt, &built_in()).nodes;
+        assert_eq!(nodes.iter().find_map(|node| node.parameters.get("path")?.as_str()), path, "{prompt}");
+    }
+}
+
+#[test]
 fn evidence_counts_characters() {
     let evidence = &draft("é só: read the file ação.txt", &built_in()).nodes[0].evidence["path"];
     assert_eq!((evidence.start, evidence.end, evidence.text.as_str()), (20, 28, "ação.txt"));
