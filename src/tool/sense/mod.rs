@@ -12,6 +12,8 @@ use unicode_normalization::UnicodeNormalization;
 const LONGEST_WORD: usize = 24;
 
 /// One meaning that a word can have. Each is explained where its words are listed.
+///
+/// A stored ledger knows a topic by its position here, so add none before `Flight`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sense {
@@ -326,6 +328,14 @@ mod tests {
                 assert!((whole_words | Senses::of_name(example)).has(list.id), "{example} is no {:?}", list.id);
             }
         }
+    }
+
+    #[test]
+    fn topics_keep_the_bits_that_stored_ledgers_know_them_by() {
+        assert_eq!(
+            TOPICS.map(|(sense, _)| sense as u8).first_chunk(),
+            Some(&[11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22])
+        );
     }
 
     #[test]
