@@ -108,10 +108,10 @@ fn is_region(tokens: &Tokens, extent: Extent) -> bool {
     let is_code = last.len() == 2 && last.bytes().all(|letter| letter.is_ascii_uppercase()) && first.len() > 2;
     // A list has an `and`, so what follows a well-known city with none is its region.
     let is_city = |name: &str| Known::find(name).is_some_and(|known| known.kind == NameKind::City);
-    let stands_alone = !tokens.before(extent.start, 1).reads(",")
-        && !(extent.end..extent.end + 2).any(|at| tokens.at(at).is_any(&["and", "or"]))
-        && !(tokens.at(extent.end).reads(",") && tokens.at(extent.end + 1).is_capitalized());
-    let follows_city = is_city(first) && stands_alone;
+    let is_listed = tokens.before(extent.start, 1).reads(",")
+        || (extent.end..extent.end + 2).any(|at| tokens.at(at).is_any(&["and", "or"]))
+        || (tokens.at(extent.end).reads(",") && tokens.at(extent.end + 1).is_capitalized());
+    let follows_city = is_city(first) && !is_listed;
     (is_code || is_wide(last) && !is_wide(first) || follows_city) && text.matches(',').count() == 1
 }
 
