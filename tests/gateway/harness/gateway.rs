@@ -66,6 +66,7 @@ impl Gateway {
         #[expect(deprecated, reason = "the provider that the gateway is built with")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let wants_redis = std::env::var("INTENTGATE_TEST_STORE").is_ok_and(|store| store == "redis");
+        let sets_store = settings.contains("[store]") || settings.starts_with("store =");
         let gateway = Self {
             url: String::new(),
             client: Client::builder()
@@ -76,7 +77,7 @@ impl Gateway {
                 .unwrap(),
             process: None,
             folder: TempDir::new().unwrap(),
-            redis: (wants_redis && !settings.contains("[store]")).then(Redis::start),
+            redis: (wants_redis && !sets_store).then(Redis::start),
             environment: Vec::new(),
             prelude: String::new(),
         };
