@@ -11,7 +11,7 @@ use crate::{SETTINGS, rows};
 
 const STEPS: usize = 5;
 const REQUESTS_PER_STEP: usize = 200_000;
-const LARGE_PLANS_PER_STEP: usize = 100;
+const LARGE_PLANS_PER_STEP: usize = 300;
 const STEP_LIMIT: Duration = Duration::from_secs(120);
 
 pub async fn measure() {
@@ -51,7 +51,7 @@ pub async fn measure() {
         }
         sizes.push(resident_mb(&gateway));
     }
-    println!("{:40} {sizes:?} MB", "after each 100 of the largest plans");
+    println!("{:40} {sizes:?} MB", "after each 300 of the largest plans");
 }
 
 /// A body and an output at their limits, with tools that no other plan shares.
