@@ -33,6 +33,10 @@ use compiler::{CompilerSettings, Toolbox};
 use screen::{ScreeningSettings, Source};
 use tool::{ActionName, Catalogue};
 
+/// The gateway's own, so that the times are those of the gateway.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const REPEATS: usize = 7;
 const KIB: usize = 1024;
 
