@@ -1,5 +1,7 @@
 //! Every value that a clause offers to each parameter of a tool, with the features that it is scored by.
 
+use std::cell::LazyCell;
+
 use super::cues::{Context, Cues};
 use super::mentions::{mentions, switch};
 use super::order;
@@ -65,6 +67,16 @@ fn sort(span: &Span, is_numeric: bool) -> Key {
     Key::of("span").with(span.number().is_some()).with(is_numeric)
 }
 
+fn is_description(prompt: &Prompt, span: &Span) -> bool {
+    span.kind >= Kind::Name
+        && (0..=3).any(|back| prompt.tokens.before(span.extent.start, back).is_any(&["the", "a", "an", "my", "our"]))
+}
+
+/// "Filing" and "scripting" only share a stem with such words.
+fn means_file(token: &Token) -> bool {
+    token.word.topics.has(Topic::Path) && !token.folded.ends_with("ing")
+}
+
 /// `is_hopeless` tells the indices of the spans to pass over.
 pub fn each_candidate(
     prompt: &Prompt,
@@ -117,11 +129,15 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         let spans = prompt.spans_in(self.extent);
         let span_ranks = order::span_ranks(spans.clone().map(|(_, span)| span));
         let parameter_ranks = order::parameter_ranks(parameters);
+        let tokens = prompt.tokens.within(self.extent);
+        let speaks_of_file = LazyCell::new(|| tokens.iter().any(means_file));
         let mut takers = Vec::new();
         for ((span_index, span), span_rank) in spans.zip(span_ranks).filter(|((index, _), _)| !is_hopeless(*index)) {
             takers.clear();
+            // "The latest news" says what to read, and is no file's name unless the clause speaks of a file.
+            let is_no_path = || is_description(prompt, span) && !*speaks_of_file;
             let takes = |parameter: &Parameter| {
-                fits(parameter, span) && !(parameter.main_topics.has(Topic::Path) && self.describes_only(span))
+                fits(parameter, span) && !(parameter.main_topics.has(Topic::Path) && is_no_path())
             };
             takers.extend(parameters.iter().enumerate().filter(|(_, parameter)| takes(parameter)));
             // "No more than 5" still gives a 5.
@@ -299,16 +315,6 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         };
         self.features.case("category", fit);
         self.features.flag("of its category", fit < 2);
-    }
-
-    /// "The latest news" says what to read, and is no file's name unless the clause speaks of a file.
-    fn describes_only(&self, span: &Span) -> bool {
-        let tokens = &self.prompt.tokens;
-        // "Filing" and "scripting" only share a stem with such words.
-        let means_file = |token: &Token| token.word.topics.has(Topic::Path) && !token.folded.ends_with("ing");
-        span.kind >= Kind::Name
-            && (0..=3).any(|back| tokens.before(span.extent.start, back).is_any(&["the", "a", "an", "my", "our"]))
-            && !tokens.within(self.extent).iter().any(means_file)
     }
 
     /// How the span compares with the schema's unit, default and examples.
