@@ -66,7 +66,7 @@ impl Gateway {
         #[expect(deprecated, reason = "the provider that the gateway is built with")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let wants_redis = std::env::var("INTENTGATE_TEST_STORE").is_ok_and(|store| store == "redis");
-        let sets_store = settings.contains("[store]") || settings.starts_with("store =");
+        let sets_store = settings.parse::<toml::Table>().is_ok_and(|table| table.contains_key("store"));
         let gateway = Self {
             url: String::new(),
             client: Client::builder()
