@@ -51,7 +51,7 @@ pub async fn measure() {
         }
         sizes.push(resident_mb(&gateway));
     }
-    println!("{:40} {sizes:?} MB", "after each 300 of the largest plans");
+    println!("{:40} {sizes:?} MB", format!("after each {LARGE_PLANS_PER_STEP} of the largest plans"));
 }
 
 /// A body and an output at their limits, with tools that no other plan shares.
