@@ -42,7 +42,7 @@ pub async fn measure() {
             .await;
         sizes.push(resident_mb(&gateway));
     }
-    println!("{:40} {sizes:?} MB", "after each 200,000 mixed requests");
+    println!("{:40} {sizes:?} MB", format!("after each {REQUESTS_PER_STEP} mixed requests"));
 
     let (gateway, mut sizes) = (Gateway::start(SETTINGS), Vec::new());
     for step in 0..STEPS {
