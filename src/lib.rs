@@ -29,21 +29,23 @@
 //! | `text` | tokens, features and the linear model |
 //! | `json` | strict parsing and canonical bytes |
 
+mod adapters;
 mod approval;
-mod audit;
 mod cli;
 mod compiler;
 mod config;
 mod conversation;
+mod decide;
 mod events;
 mod gateway;
 mod http;
+mod identity;
 mod json;
-mod mcp;
 mod plan;
 mod screen;
 mod store;
 mod text;
 mod tool;
+mod ui;
 
 pub use cli::run;

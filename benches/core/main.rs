@@ -5,10 +5,10 @@
 #![allow(dead_code, unused_imports, reason = "the benchmark calls only part of the core")]
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a benchmark that cannot run should stop")]
 
-#[path = "../../src/audit/mod.rs"]
-mod audit;
 #[path = "../../src/compiler/mod.rs"]
 mod compiler;
+#[path = "../../src/decide/mod.rs"]
+mod decide;
 #[path = "../../src/json/mod.rs"]
 mod json;
 #[path = "../../src/plan/mod.rs"]
@@ -28,8 +28,8 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use audit::{Call, Policy, PolicySettings};
 use compiler::{CompilerSettings, Toolbox};
+use decide::{Call, Policy, PolicySettings};
 use screen::{ScreeningSettings, Source};
 use tool::{ActionName, Catalogue};
 
@@ -50,9 +50,17 @@ fn audits() {
     let policy = Policy::new(&PolicySettings::default(), &["DEPLOY".into(), "SEND_EMAIL".into()], &[]).unwrap();
     let judge = |spelling: &str, payload: &Value| {
         let action = ActionName::new(spelling);
-        let call =
-            Call { spelling, action: &action, payload, tool: None, overrides: None, key: "agent", tenant: "acme" };
-        (policy.judge(&call), audit::summarise(payload))
+        let call = Call {
+            spelling,
+            action: &action,
+            payload,
+            tool: None,
+            overrides: None,
+            key: "agent",
+            tenant: "acme",
+            user: "",
+        };
+        (policy.judge(&call), decide::summarise(payload))
     };
     let rows = rows::load("audit");
     report(

@@ -7,7 +7,7 @@ use owo_colors::{AnsiColors, OwoColorize};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::audit::{Call, Policy, PolicySettings, Verdict, summarise};
+use crate::decide::{Call, Policy, PolicySettings, Verdict, summarise};
 use crate::tool::ActionName;
 
 const ACTION_WIDTH: usize = 14;
@@ -42,7 +42,8 @@ fn print_table(source: &str, out: &mut impl Write) -> anyhow::Result<usize> {
         writeln!(out, "{}", group.title.bold())?;
         for (spelling, payload) in &group.calls {
             let action = &ActionName::new(spelling);
-            let call = Call { spelling, action, payload, tool: None, overrides: None, key: "demo", tenant: "demo" };
+            let call =
+                Call { spelling, action, payload, tool: None, overrides: None, key: "demo", tenant: "demo", user: "" };
             let (decision, colour, rule) = match policy.judge(&call) {
                 Verdict::Allow => ("allow", AnsiColors::Green, "".into()),
                 Verdict::NeedsHuman(reason) => ("approval_required", AnsiColors::Yellow, reason.rule),

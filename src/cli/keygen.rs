@@ -9,7 +9,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use crate::config::{Role, default_tenant};
-use crate::gateway::{NewKey, signing};
+use crate::gateway::signing;
+use crate::identity::NewKey;
 
 #[derive(clap::Args)]
 pub(super) struct Options {

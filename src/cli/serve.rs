@@ -10,10 +10,11 @@ use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{ConfigFile, logging};
+use crate::adapters::mcp::Proxy;
 use crate::config::{Config, Role};
-use crate::gateway::{Gateway, NewKey};
+use crate::gateway::Gateway;
 use crate::http;
-use crate::mcp::Proxy;
+use crate::identity::NewKey;
 
 const BACKLOG: u32 = 4096;
 

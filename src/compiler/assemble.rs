@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::call::{Call, Source};
+use super::call::{Call, ValueOrigin};
 use super::prompt::{Extent, Prompt};
 use super::toolbox::Segment;
 use crate::plan::{Evidence, Missing, Node, Reference};
@@ -63,8 +63,10 @@ fn valid_parameters(call: &Call, ids: &BTreeMap<usize, String>) -> Option<(Value
     let mut parameters = Value::Object(Map::new());
     for (index, parameter) in call.parameters() {
         let value = match call.argument(index).map(|argument| &argument.source) {
-            Some(Source::Literal(value)) => value.clone(),
-            Some(Source::Output { call, pointer }) => Reference { node_id: ids.get(call)?, path: pointer }.to_json(),
+            Some(ValueOrigin::Literal(value)) => value.clone(),
+            Some(ValueOrigin::Output { call, pointer }) => {
+                Reference { node_id: ids.get(call)?, path: pointer }.to_json()
+            }
             None => match &parameter.default {
                 Some(default) if parameter.is_required => default.clone(),
                 _ => continue,

@@ -25,7 +25,7 @@ pub struct Call<'a> {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Argument {
     pub parameter: usize,
-    pub source: Source,
+    pub source: ValueOrigin,
     /// The words behind it.
     pub extent: Option<Extent>,
     /// Log odds against leaving it out.
@@ -34,7 +34,7 @@ pub struct Argument {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Source {
+pub enum ValueOrigin {
     Literal(Value),
     /// A part of the output of the call with this index.
     Output {
@@ -74,9 +74,9 @@ impl<'a> Call<'a> {
 
     /// The calls whose outputs it takes.
     pub fn sources(&self) -> impl Iterator<Item = usize> {
-        self.arguments
-            .iter()
-            .filter_map(|argument| if let Source::Output { call, .. } = argument.source { Some(call) } else { None })
+        self.arguments.iter().filter_map(|argument| {
+            if let ValueOrigin::Output { call, .. } = argument.source { Some(call) } else { None }
+        })
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
@@ -104,7 +104,7 @@ pub fn arguments(prompt: &Prompt, entry: Entry, picks: &[Pick]) -> Vec<Argument>
             if parameter.is_list && !is_whole_list { Value::Array(values) } else { values.into_iter().next()? };
         Some(Argument {
             parameter: first.parameter,
-            source: Source::Literal(value),
+            source: ValueOrigin::Literal(value),
             extent: Some(Extent::new(first.extent.start, last.extent.end)),
             score: picks.iter().map(|pick| pick.candidate.score).fold(f32::MIN, f32::max),
             certainty: picks.iter().map(|pick| pick.certainty).fold(0.0, f32::max),

@@ -1,6 +1,6 @@
 //! How likely a call is to be right: its tool, and every argument that it gives.
 
-use super::call::{Call, Source};
+use super::call::{Call, ValueOrigin};
 use super::choice::Request;
 use super::lexicon::Class;
 use super::model::{Features, Key, capped};
@@ -59,7 +59,7 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
     let shared: Vec<Features> = requests.iter().map(describe_request).collect();
     let describe = |call: &Call| {
         let mut features = shared.get(call.request).cloned().unwrap_or_default();
-        let literals = || call.arguments.iter().filter(|argument| matches!(argument.source, Source::Literal(_)));
+        let literals = || call.arguments.iter().filter(|argument| matches!(argument.source, ValueOrigin::Literal(_)));
         let is_repeated =
             calls.iter().filter(|other| other.request == call.request && !other.is_implied).nth(1).is_some();
         // With several calls the values of one are rivals of the others', so their certainty says little.
@@ -82,7 +82,7 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
         features.value("near miss by", call.near_miss.clamp(-4.0, 4.0) / 4.0);
         for argument in &call.arguments {
             let Some(parameter) = call.entry.profile.parameters.get(argument.parameter) else { continue };
-            let Source::Literal(value) = &argument.source else { continue };
+            let ValueOrigin::Literal(value) = &argument.source else { continue };
             let span = argument.extent.and_then(|words| prompt.spans_in(words).find(|(_, span)| span.extent == words));
             let kind = span
                 .filter(|_| !parameter.is_closed && !parameter.is_flag)
@@ -100,7 +100,7 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
             );
             features.flag("own notation", parameter.spelling.has_notation);
         }
-        let links = call.arguments.iter().filter(|argument| matches!(argument.source, Source::Output { .. }));
+        let links = call.arguments.iter().filter(|argument| matches!(argument.source, ValueOrigin::Output { .. }));
         if let Some(certainty) = links.map(|argument| argument.certainty).reduce(f32::min) {
             features.flag("linked", true);
             features.value("link", surprise(certainty));

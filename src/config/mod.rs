@@ -36,7 +36,7 @@ pub enum ConfigError {
 pub struct Config {
     pub settings: Settings,
     /// The config file, if there is one, and then the catalogue file.
-    pub sources: Vec<Source>,
+    pub sources: Vec<ConfigFile>,
     /// The JSON text of `[catalogue] file`.
     pub catalogue: Option<String>,
     /// Hex SHA-256 of this version, the policy tables and the catalogue.
@@ -46,7 +46,7 @@ pub struct Config {
 }
 
 #[derive(Debug, Clone)]
-pub struct Source {
+pub struct ConfigFile {
     pub path: PathBuf,
     pub text: String,
 }
@@ -54,8 +54,8 @@ pub struct Source {
 impl Config {
     /// Reads `file`, or starts from the defaults, and applies the `INTENTGATE_TABLE__SETTING` variables.
     pub fn load(file: Option<&Path>) -> Result<Self, ConfigError> {
-        let file = file.map(Source::read).transpose()?;
-        let table = file.as_ref().map(Source::parse).transpose()?.unwrap_or_default();
+        let file = file.map(ConfigFile::read).transpose()?;
+        let table = file.as_ref().map(ConfigFile::parse).transpose()?.unwrap_or_default();
         let merged =
             Figment::from(Serialized::defaults(table)).merge(Env::prefixed(ENV_PREFIX).filter(is_setting).split("__"));
         let mut settings: Settings = merged.extract().map_err(environment_error)?;
@@ -64,7 +64,7 @@ impl Config {
 
         let working_folder = std::env::current_dir().unwrap_or_default();
         settings.anchor_paths(file.as_ref().and_then(|file| file.path.parent()).unwrap_or(&working_folder));
-        let catalogue = settings.catalogue.file.as_deref().map(Source::read).transpose()?;
+        let catalogue = settings.catalogue.file.as_deref().map(ConfigFile::read).transpose()?;
         let catalogue_text = catalogue.as_ref().map(|source| source.text.trim_start_matches('\u{feff}').to_owned());
 
         let deployment = DEPLOYMENT_TABLES.iter().filter_map(|name| policy.shift_remove_entry(*name)).collect();
@@ -80,7 +80,7 @@ impl Config {
     }
 }
 
-impl Source {
+impl ConfigFile {
     fn read(path: &Path) -> Result<Self, ConfigError> {
         let unreadable = |cause| ConfigError::Unreadable { path: path.to_owned(), cause };
         let text = std::fs::read_to_string(path).map_err(unreadable)?;

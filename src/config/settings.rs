@@ -10,12 +10,15 @@ use smart_default::SmartDefault;
 use url::Url;
 
 use super::McpSettings;
-use crate::audit::PolicySettings;
 use crate::compiler::CompilerSettings;
 use crate::conversation::ConversationSettings;
+use crate::decide::PolicySettings;
 use crate::screen::ScreeningSettings;
 
 pub const MEBIBYTE: usize = 1 << 20;
+
+/// Without a bearer key a body can only be a form of the approver's page.
+pub const ANONYMOUS_BODY_BYTES: usize = 64 << 10;
 
 /// serde_json stops at 128 levels, and our own envelopes wrap a few more around a payload.
 const MAX_JSON_DEPTH: usize = 100;
@@ -145,9 +148,9 @@ pub struct PlanSettings {
     pub ttl_seconds: NonZeroU32,
     #[default(count(10_000))]
     pub max_per_tenant: NonZeroUsize,
-    #[default(count(128))]
+    #[default(count(256))]
     pub max_mb_per_tenant: NonZeroUsize,
-    #[default(count(MEBIBYTE))]
+    #[default(count(128 * MEBIBYTE))]
     pub provenance_bytes: NonZeroUsize,
 }
 

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::{Caller, Error, Gateway, Result, Sealed, fresh};
 use crate::approval::{Approval, ApprovalStatus, Ruling, Unusable};
-use crate::audit::mask;
+use crate::decide::mask;
 use crate::events::EventType;
 use crate::plan::NodeStatus;
 use crate::store::{Address, ApprovalQuery, Opened};

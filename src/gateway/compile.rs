@@ -12,9 +12,9 @@ use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
 use super::{Caller, Error, Gateway, Result, Sealed, fresh};
-use crate::audit::binding::{Ledger, read_request};
-use crate::audit::mask;
 use crate::compiler::{self, Step};
+use crate::decide::binding::{Ledger, read_request};
+use crate::decide::mask;
 use crate::events::EventType;
 use crate::plan::{self, Draft, PlanStatus, Request, Terms, Verification};
 use crate::screen::{self, Finding, Source};
@@ -104,7 +104,7 @@ impl Gateway {
             findings: scan.findings,
             compilation_latency_ms: started.elapsed().as_micros() as f64 / 1000.0,
         };
-        Ok(StoredPlan { plan: draft.seal(terms, &self.signer)?, tools })
+        Ok(StoredPlan { plan: draft.sign(terms, &self.signer)?, tools })
     }
 
     pub async fn verify(&self, caller: &Caller, request: VerifyRequest) -> Result<Verification> {

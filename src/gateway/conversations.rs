@@ -7,8 +7,8 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use super::{Caller, Error, Gateway, Result};
-use crate::audit::mask;
 use crate::conversation::{Conversation, Notice, Turn};
+use crate::decide::mask;
 use crate::events::EventType;
 use crate::store::{Address, Bounds, Record};
 

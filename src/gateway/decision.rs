@@ -7,7 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::approval::Unusable;
-use crate::audit::{Layer, Reason};
+use crate::decide::{Layer, Reason};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Decision {

@@ -11,12 +11,12 @@ use arc_swap::ArcSwap;
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::keys::{NewKey, retire_generated_keys, supply_keys};
 use super::{CompileRequest, Gateway, Sealed, Shared, signing};
 use crate::config::{Config, ConfigError};
 use crate::events::journal::{Journal, JournalError};
 use crate::events::webhook::{Courier, Endpoint};
 use crate::events::{EVERY_TENANT, EventType};
+use crate::identity::{KeyFileError, NewKey, retire_generated_keys, supply_keys};
 use crate::store::{Store, StoreError};
 
 const SWEEP_EVERY: Duration = Duration::from_millis(250);
@@ -34,6 +34,8 @@ pub enum StartError {
     Journal(#[from] JournalError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error(transparent)]
+    Keys(#[from] KeyFileError),
     #[error("{0}")]
     File(String),
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Caller, Error, Gateway, Result};
-use crate::audit::{Layer, Reason};
 use crate::config::LimitSettings;
+use crate::decide::{Layer, Reason};
 
 const DAY_SECONDS: i64 = 86_400;
 

@@ -1,4 +1,4 @@
-//! The use cases. They join the core to the store and the journal; `http`, `mcp` and `cli` all call them.
+//! The use cases. They join the core to the store and the journal; `http`, `ui`, the adapters and `cli` all call them.
 
 mod activity;
 mod approvals;
@@ -10,7 +10,6 @@ mod decision;
 mod error;
 mod events;
 mod fresh;
-mod keys;
 mod lifecycle;
 mod limits;
 mod metrics;
@@ -20,7 +19,6 @@ mod proxied;
 mod runs;
 mod seal;
 mod sealed;
-mod sessions;
 pub mod signing;
 
 use std::ops::Deref;
@@ -38,13 +36,13 @@ pub use conversations::Message;
 pub use decision::{Decision, Outcome};
 pub use error::Error;
 pub use fresh::id;
-pub use keys::{Caller, NewKey};
 pub use plans::{OutputReport, PlanProgress};
 pub use runs::{Progress, is_ready};
 pub use sealed::Sealed;
-pub use sessions::SESSION_LIFETIME;
 
 use crate::events::journal::Journal;
+pub use crate::identity::Caller;
+use crate::identity::SignIns;
 use crate::plan::{Jwks, Signer};
 use crate::store::Store;
 
@@ -82,6 +80,14 @@ impl Gateway {
     /// The rules and settings in force. Take them once per request, so that a reload cannot split a decision.
     pub fn sealed(&self) -> Arc<Sealed> {
         self.sealed.load_full()
+    }
+
+    pub fn identify(&self, key: &str) -> Option<Arc<Caller>> {
+        self.sealed.load().keyring.identify(key)
+    }
+
+    pub fn sign_ins(&self) -> SignIns<'_> {
+        SignIns { store: &self.store, keyring: self.sealed.load().keyring.clone() }
     }
 
     /// Whether a decision could be made and recorded now.

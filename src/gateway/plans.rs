@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::compile::rules;
 use super::{Caller, Error, Gateway, Result};
-use crate::audit::binding::{Ledger, RecordError};
+use crate::decide::binding::{Ledger, RecordError};
 use crate::events::EventType;
 use crate::plan::{NodeStatus, Plan};
 use crate::screen::OutputScan;

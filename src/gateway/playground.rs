@@ -1,7 +1,7 @@
 //! Tries a prompt or a call against the rules in force. Nothing is stored, recorded or counted.
 
 use super::{AuditRequest, Caller, CompileRequest, Gateway, Outcome, Result};
-use crate::audit::Reason;
+use crate::decide::Reason;
 use crate::plan::Plan;
 
 impl Gateway {

@@ -6,7 +6,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use crate::config::Source;
+use crate::config::ConfigFile;
 
 /// File systems keep times coarsely, so a file this young could change again and keep its stamp.
 const SETTLING_SECONDS: i64 = 2;
@@ -23,7 +23,7 @@ pub(super) struct Breach<'a> {
 }
 
 struct SealedFile {
-    source: Source,
+    source: ConfigFile,
     last_look: Mutex<Look>,
 }
 
@@ -43,7 +43,7 @@ struct Stamp {
 }
 
 impl Seal {
-    pub fn new(sources: Vec<Source>) -> Self {
+    pub fn new(sources: Vec<ConfigFile>) -> Self {
         let seal = |source| SealedFile { source, last_look: Mutex::new(Look { stamp: None, intact: true }) };
         Self { files: sources.into_iter().map(seal).collect() }
     }

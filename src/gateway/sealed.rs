@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::keys::{Keyring, keyring};
 use super::seal::Seal;
-use crate::audit::Policy;
 use crate::config::{Config, ConfigError, MEBIBYTE, Settings};
 use crate::conversation::Guard;
+use crate::decide::Policy;
 use crate::events::webhook::Endpoint;
+use crate::identity::Keyring;
 use crate::store::{Bounds, RedisStore, ToolCache, ToolSet};
 use crate::tool::Catalogue;
 
@@ -19,7 +19,7 @@ pub struct Sealed {
     pub digest: String,
     pub(super) policy: Policy,
     pub(super) guard: Guard,
-    pub(super) keyring: Keyring,
+    pub(super) keyring: Arc<Keyring>,
     pub(super) tools: ToolCache,
     pub(super) catalogue: Arc<ToolSet>,
     pub(super) endpoints: Vec<Endpoint>,
@@ -47,7 +47,7 @@ impl Sealed {
             policy: Policy::new(&settings.policy, &settings.approvals.actions, &own_files)
                 .map_err(|cause| invalid("", &cause))?,
             guard: Guard::new(&settings.conversations).map_err(|cause| invalid("conversations.", &cause))?,
-            keyring: keyring(&settings),
+            keyring: Arc::new(Keyring::new(&settings)),
             catalogue: catalogue.map_err(|cause| invalid("catalogue.file: ", &cause))?,
             tools,
             endpoints: Endpoint::all(&settings).map_err(ConfigError::Invalid)?,

@@ -9,7 +9,7 @@ use utoipa::IntoParams;
 
 use super::auth::{AnyRole, Approver};
 use super::extract::{Body, Id, Query, page_limit};
-use super::problem::Problem;
+use crate::adapters::problem::Problem;
 use crate::approval::{Approval, ApprovalStatus};
 use crate::gateway::{ApprovalPage, ApprovalRuling, Error, Gateway};
 use crate::store::ApprovalQuery;

@@ -5,7 +5,7 @@ use axum::extract::State;
 
 use super::auth::Agent;
 use super::extract::Body;
-use super::problem::Problem;
+use crate::adapters::problem::Problem;
 use crate::gateway::{AuditRequest, Decision, Gateway};
 
 /// Judge a call

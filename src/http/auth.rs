@@ -6,7 +6,7 @@ use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 
-use super::problem::Problem;
+use crate::adapters::problem::Problem;
 use crate::config::Role;
 use crate::gateway::{Caller, Gateway};
 
@@ -31,7 +31,7 @@ role_extractors! {
     AnyRole: Agent | Approver | Admin;
 }
 
-/// `front` has identified the caller.
+/// `middleware` has identified the caller.
 async fn authorise(parts: &Parts, gateway: &Gateway, roles: &[Role]) -> Result<Arc<Caller>, Problem> {
     let caller = parts.extensions.get::<Arc<Caller>>().ok_or_else(Problem::unauthorized)?;
     if !roles.contains(&caller.role) {

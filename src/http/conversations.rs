@@ -5,7 +5,7 @@ use axum::extract::State;
 
 use super::auth::Agent;
 use super::extract::{Body, Id};
-use super::problem::Problem;
+use crate::adapters::problem::Problem;
 use crate::conversation::Turn;
 use crate::gateway::{Gateway, Message};
 

@@ -8,7 +8,7 @@ use utoipa::IntoParams;
 
 use super::auth::Admin;
 use super::extract::{Query, page_limit};
-use super::problem::Problem;
+use crate::adapters::problem::Problem;
 use crate::events::{EventPage, EventType, Filter};
 use crate::gateway::{Error, Gateway};
 

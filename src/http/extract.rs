@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 
-use super::problem::Problem;
+use crate::adapters::problem::Problem;
 use crate::gateway::{Error, Gateway};
 use crate::json;
 
@@ -21,7 +21,7 @@ impl<T: DeserializeOwned> FromRequest<Gateway> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, gateway: &Gateway) -> Result<Self, Problem> {
-        // `front` has read the body, within the configured limit.
+        // `middleware` has read the body, within the configured limit.
         let bytes = axum::body::to_bytes(request.into_body(), usize::MAX).await.map_err(bad_request)?;
         Ok(Self(json::parse(&bytes, gateway.sealed().settings.limits.json_depth.get())?))
     }

@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::problem::Problem;
+use crate::adapters::problem::Problem;
 use crate::gateway::Gateway;
 use crate::plan::Jwks;
 

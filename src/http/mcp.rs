@@ -12,14 +12,14 @@ use utoipa_axum::routes;
 
 use super::auth::Agent;
 use super::extract::Id;
-use super::problem::Problem;
+use crate::adapters::mcp::{Endpoint, Proxy, RunReport, endpoint};
+use crate::adapters::problem::Problem;
 use crate::gateway::Gateway;
 use crate::json;
-use crate::mcp::{Endpoint, Proxy, RunReport, endpoint};
 
 /// MCP's own specification describes `/mcp`, so the OpenAPI document leaves it out.
 pub fn routes(proxy: Proxy) -> OpenApiRouter<Gateway> {
-    // `front` has applied the configured limit.
+    // `middleware` has applied the configured limit.
     let exchange = post(exchange).layer((DefaultBodyLimit::disable(), Extension(endpoint(proxy.clone()))));
     OpenApiRouter::new().route("/mcp", exchange).routes(routes!(run)).layer(Extension(proxy))
 }

@@ -6,15 +6,13 @@ mod auth;
 mod conversations;
 mod events;
 mod extract;
-mod front;
 mod health;
 mod mcp;
+mod middleware;
 mod openapi;
 mod plans;
-mod problem;
 mod scan;
 mod server;
-mod ui;
 
 use axum::Router;
 use axum::http::StatusCode;
@@ -24,9 +22,10 @@ use utoipa_swagger_ui::{Config, SwaggerUi};
 
 pub use server::serve;
 
-use self::problem::Problem;
+use crate::adapters::mcp::Proxy;
+use crate::adapters::problem::Problem;
 use crate::gateway::Gateway;
-use crate::mcp::Proxy;
+use crate::ui;
 
 fn router(gateway: Gateway, proxy: Proxy) -> Router {
     let (router, document) = api().merge(mcp::routes(proxy)).split_for_parts();

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::auth::{Agent, AnyRole};
 use super::extract::{Body, Id};
-use super::problem::Problem;
+use crate::adapters::problem::Problem;
 use crate::gateway::{CompileRequest, Error, Gateway, OutputReport, PlanProgress, VerifyRequest};
 use crate::plan::{Plan, PlanStatus, Verification};
 use crate::screen::OutputScan;

@@ -15,9 +15,9 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
 
-use super::front::Front;
+use super::middleware::Middleware;
+use crate::adapters::mcp::Proxy;
 use crate::gateway::Gateway;
-use crate::mcp::Proxy;
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
 const STOP_GRACE: Duration = Duration::from_secs(8);
@@ -27,7 +27,7 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(20);
 pub async fn serve(listener: TcpListener, gateway: Gateway, proxy: Proxy, large_lane: Handle) {
     let settings = gateway.sealed().settings.server.clone();
     let read_timeout = Duration::from_secs(settings.read_timeout_seconds.get().into());
-    let front = Arc::new(Front {
+    let middleware = Arc::new(Middleware {
         router: super::router(gateway.clone(), proxy),
         gateway: gateway.clone(),
         large_lane,
@@ -61,7 +61,7 @@ pub async fn serve(listener: TcpListener, gateway: Gateway, proxy: Proxy, large_
         let _ = stream.set_nodelay(true);
 
         let has_key = Arc::new(AtomicBool::new(false));
-        let state = Arc::new((front.clone(), has_key.clone()));
+        let state = Arc::new((middleware.clone(), has_key.clone()));
         let service = service_fn(move |request| {
             let state = state.clone();
             async move { Ok::<_, Infallible>(state.0.handle(request, &state.1).await) }

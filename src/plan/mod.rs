@@ -1,10 +1,10 @@
 //! The sealed plan: its nodes, their stages, its signature, and how anyone checks it.
 
+mod draft;
 mod keys;
 mod node;
 mod origin;
 mod request;
-mod seal;
 mod stages;
 mod verify;
 
@@ -12,11 +12,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use draft::{Draft, Terms};
 pub use keys::{Jwks, Signer};
 pub use node::{Evidence, Node, NodeStatus, Reference};
 pub use origin::{ArgumentOrigin, Origin, Surroundings};
 pub use request::{Ask, NamedValue, Request, ValueKind};
-pub use seal::{Draft, Terms};
 pub use stages::{GraphError, stages};
 pub use verify::{Verification, verify};
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
+use super::draft::merkle_root;
 use super::node::node_hash;
-use super::seal::merkle_root;
 use super::{Jwks, Reference, stages};
 use crate::json::{canonical, same};
 use crate::tool::ActionName;

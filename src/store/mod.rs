@@ -20,8 +20,8 @@ pub use waiters::Waiters;
 
 use self::memory::MemoryStore;
 use crate::approval::{Approval, ApprovalStatus};
-use crate::audit::binding::Ledger;
 use crate::config::StoreSettings;
+use crate::decide::binding::Ledger;
 use crate::json::heap_bytes;
 use crate::plan::Plan;
 

@@ -2,7 +2,7 @@
 
 use super::pair::Pair;
 use super::{SAME_NAME, name_match};
-use crate::compiler::call::{Argument, Call, Source};
+use crate::compiler::call::{Argument, Call, ValueOrigin};
 use crate::compiler::lexicon::Class;
 use crate::compiler::model::{Features, Key, capped, probability};
 use crate::compiler::prompt::{Extent, Prompt};
@@ -106,7 +106,7 @@ impl Link {
     fn apply(&self, call: &mut Call, index: usize, source: &Call) {
         let argument = |parameter, pointer: &str| Argument {
             parameter,
-            source: Source::Output { call: index, pointer: pointer.to_owned() },
+            source: ValueOrigin::Output { call: index, pointer: pointer.to_owned() },
             extent: self.extent,
             score: self.score,
             certainty: probability(self.score),

@@ -2,7 +2,7 @@
 
 use super::links::Link;
 use super::{SAME_NAME, is_assignable, name_match};
-use crate::compiler::call::{Argument, Call, Source};
+use crate::compiler::call::{Argument, Call, ValueOrigin};
 use crate::compiler::lexicon::{Class, Term, Topic};
 use crate::compiler::model::{Features, Key, probability};
 use crate::compiler::prompt::{Extent, Kind, Prompt};
@@ -145,7 +145,7 @@ impl<'p, 'a> Pair<'p, 'a> {
 
     /// A link replaces neither another link, nor a value that the clause spells out, nor one that the two calls share.
     fn is_replaceable(&self, parameter: &Parameter, given: &Argument) -> bool {
-        let (Source::Literal(_), Some(words)) = (&given.source, given.extent) else { return false };
+        let (ValueOrigin::Literal(_), Some(words)) = (&given.source, given.extent) else { return false };
         let is_spelt = self.is_own(words)
             && self.prompt.spans_in(words).any(|(_, span)| {
                 span.extent == words

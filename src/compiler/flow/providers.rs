@@ -3,7 +3,7 @@
 
 use super::{SAME_NAME, name_match};
 use crate::compiler::arguments::{Candidate, Sheet, assign};
-use crate::compiler::call::{self, Argument, Call, Source};
+use crate::compiler::call::{self, Argument, Call, ValueOrigin};
 use crate::compiler::choice::{Relevance, Request};
 use crate::compiler::filling::pool;
 use crate::compiler::lexicon::{Term, Topic};
@@ -77,7 +77,7 @@ impl<'a> Search<'_, '_, 'a> {
             }
             let earlier = self.earlier_provider(call, parameter, position).filter(|_| is_wanting);
             if let Some((source, output)) = earlier.or_else(|| self.new_provider(call, index, request, position)) {
-                let source = Source::Output { call: source, pointer: output.pointer.clone() };
+                let source = ValueOrigin::Output { call: source, pointer: output.pointer.clone() };
                 call.set(Argument { parameter: index, source, extent: None, score: 0.0, certainty: IMPLIED_CERTAINTY });
             }
         }
@@ -87,7 +87,7 @@ impl<'a> Search<'_, '_, 'a> {
     /// The argument is absent or doubtful, or it should be an identifier and is only a name.
     fn is_wanting(&self, call: &Call, index: usize, parameter: &Parameter) -> bool {
         let Some(given) = call.argument(index) else { return true };
-        let (Source::Literal(_), Some(words)) = (&given.source, given.extent) else { return false };
+        let (ValueOrigin::Literal(_), Some(words)) = (&given.source, given.extent) else { return false };
         let prompt = self.sheet.prompt;
         let is_code = prompt.spans_in(words).any(|(_, span)| span.extent == words && CODES.contains(&span.kind));
         let is_acronym = !prompt.tokens.text(words).contains(char::is_lowercase);
@@ -118,7 +118,7 @@ impl<'a> Search<'_, '_, 'a> {
         // In "book a Thai restaurant", `Thai` is better read as what to search for than as a name.
         let reads_better = |own: &Argument| {
             given.is_some_and(|given| {
-                matches!(given.source, Source::Literal(_)) && own.extent == given.extent && own.score > given.score
+                matches!(given.source, ValueOrigin::Literal(_)) && own.extent == given.extent && own.score > given.score
             })
         };
         self.ranked(call, parameter).into_iter().take(MAX_TRIED).find_map(|(_, entry, output)| {

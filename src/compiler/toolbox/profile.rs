@@ -21,21 +21,21 @@ pub struct Profile {
     pub access: Access,
     pub parameters: Vec<Parameter>,
     /// The words of the parameters' names and descriptions.
-    pub parameter_words: Sieve,
+    pub parameter_words: BloomFilter,
     pub outputs: Vec<Output>,
 }
 
 /// A set of concepts that errs towards having one. It spares most words a search.
 #[derive(Debug, Default)]
-pub struct Sieve([u64; 8]);
+pub struct BloomFilter([u64; 8]);
 
-impl Sieve {
+impl BloomFilter {
     fn of<'a>(terms: impl Iterator<Item = &'a Term>) -> Self {
-        let mut sieve = Self::default();
+        let mut filter = Self::default();
         for (at, bit) in terms.copied().map(Self::place) {
-            sieve.0.get_mut(at).into_iter().for_each(|bits| *bits |= bit);
+            filter.0.get_mut(at).into_iter().for_each(|bits| *bits |= bit);
         }
-        sieve
+        filter
     }
 
     pub fn may_have(&self, term: Term) -> bool {
@@ -79,7 +79,7 @@ impl Profile {
             description: content_terms(words(&tool.description), MAX_DESCRIPTION_TERMS),
             changes: if access == Access::Changes { effects.shared(Classes::CHANGING) } else { Classes::default() },
             access,
-            parameter_words: Sieve::of(
+            parameter_words: BloomFilter::of(
                 parameters.iter().flat_map(|parameter| parameter.name.iter().chain(&parameter.description)),
             ),
             parameters,

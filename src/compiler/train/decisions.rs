@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::fit::{Alternative, Decision, Group};
 use super::rows::{Row, is_same};
 use crate::compiler::arguments::{Candidate, Pick, Reading, Sheet, describe_span, each_candidate, render};
-use crate::compiler::call::{Call, Source};
+use crate::compiler::call::{Call, ValueOrigin};
 use crate::compiler::choice::{self, Offer, Relevance, Request, Round};
 use crate::compiler::model::{Features, Model};
 use crate::compiler::prompt::Prompt;
@@ -217,11 +217,11 @@ pub fn confidences(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
     let is_right = |call: &Call| {
         row.calls(call.entry).any(|expected| {
             call.parameters().all(|(index, parameter)| match call.argument(index).map(|argument| &argument.source) {
-                Some(Source::Literal(_)) if !row.has_arguments() => true,
-                Some(Source::Literal(value)) => {
+                Some(ValueOrigin::Literal(_)) if !row.has_arguments() => true,
+                Some(ValueOrigin::Literal(value)) => {
                     expected.accepted(parameter).is(value) || parameter.default.as_ref() == Some(value)
                 }
-                Some(Source::Output { call: source, .. }) => {
+                Some(ValueOrigin::Output { call: source, .. }) => {
                     calls.get(*source).is_some_and(|source| row.feeds(source.entry, call.entry))
                 }
                 None => parameter.is_required || expected.accepted(parameter).may_be_absent,

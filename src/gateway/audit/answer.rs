@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Audit, Finding};
-use crate::audit::{Layer, mask, summarise};
+use crate::decide::{Layer, mask, summarise};
 use crate::events::EventType;
 use crate::gateway::{Decision, Outcome, Result};
 

@@ -2,7 +2,7 @@
 
 use super::{Audit, Finding};
 use crate::approval::{Approval, ApprovalStatus, Unusable};
-use crate::audit::Verdict;
+use crate::decide::Verdict;
 use crate::gateway::decision::{Ticket, reasons};
 use crate::gateway::{Outcome, Result, fresh};
 use crate::store::Address;

@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 use super::decision::{Ticket, reasons};
 use super::{Caller, Decision, Error, Gateway, Outcome, Result, Sealed, fresh};
-use crate::audit::{Call, Mode, OnTamper, Reason, Verdict};
+use crate::decide::{Call, Mode, OnTamper, Reason, Verdict};
 use crate::events::{EVERY_TENANT, EventType};
 use crate::plan::Plan;
 use crate::store::Address;
@@ -117,7 +117,7 @@ impl Sealed {
         tenant: &'a str,
     ) -> Call<'a> {
         let overrides = self.settings.policy.tools.get(action);
-        Call { spelling: &request.action, action, payload: &request.payload, tool, overrides, key, tenant }
+        Call { spelling: &request.action, action, payload: &request.payload, tool, overrides, key, tenant, user: "" }
     }
 
     fn conclude(&self, verdict: Verdict, if_allowed: Reason) -> (Outcome, Reason) {

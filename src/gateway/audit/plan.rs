@@ -1,8 +1,8 @@
 //! The plan layer: runs the plan's ledger inside the store, and joins its verdict to that of the rules.
 
 use super::{Audit, Finding};
-use crate::audit::binding::Ledger;
-use crate::audit::{Layer, Reason, Verdict};
+use crate::decide::binding::Ledger;
+use crate::decide::{Layer, Reason, Verdict};
 use crate::gateway::decision::reasons;
 use crate::gateway::{Outcome, Result, Sealed};
 use crate::plan::{NodeStatus, Plan, PlanStatus};

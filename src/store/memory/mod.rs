@@ -1,8 +1,8 @@
 //! The store of a single gateway. A restart forgets it, and what is forgotten denies.
 
 mod approvals;
+mod expiring;
 mod plans;
-mod shelf;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,11 +12,11 @@ use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
 
 use self::approvals::Approvals;
+use self::expiring::ExpiringMap;
 use self::plans::Plans;
-use self::shelf::Shelf;
 use super::{Address, ApprovalQuery, Bounds, Opened, Result, StoredPlan};
 use crate::approval::Approval;
-use crate::audit::binding::Ledger;
+use crate::decide::binding::Ledger;
 
 /// Tenants and counter names come from the configured keys, which bounds both maps.
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(super) struct MemoryStore {
 struct Tenant {
     plans: Mutex<Plans>,
     approvals: Mutex<Approvals>,
-    records: Mutex<HashMap<&'static str, Shelf<String>>>,
+    records: Mutex<HashMap<&'static str, ExpiringMap<String>>>,
 }
 
 struct Counter {
@@ -81,10 +81,10 @@ impl MemoryStore {
     ) -> Result<T> {
         let tenant = self.tenant(at.tenant);
         let mut records = tenant.records.lock();
-        let shelf = records.entry(kind).or_default();
-        let (text, outcome) = rewrite(shelf.get(at.id).map(String::as_str))?;
-        shelf.insert(at.id, text.capacity(), ttl, text);
-        while shelf.pop_surplus(bounds).is_some() {}
+        let entries = records.entry(kind).or_default();
+        let (text, outcome) = rewrite(entries.get(at.id).map(String::as_str))?;
+        entries.insert(at.id, text.capacity(), ttl, text);
+        while entries.pop_surplus(bounds).is_some() {}
         Ok(outcome)
     }
 
@@ -126,8 +126,8 @@ impl MemoryStore {
         self.counters.lock().retain(|_, counter| now < counter.ends);
         for tenant in self.tenants.read().values() {
             tenant.plans.lock().evict(unbounded);
-            for shelf in tenant.records.lock().values_mut() {
-                while shelf.pop_surplus(unbounded).is_some() {}
+            for entries in tenant.records.lock().values_mut() {
+                while entries.pop_surplus(unbounded).is_some() {}
             }
         }
     }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::shelf::Shelf;
-use crate::audit::binding::Ledger;
+use super::expiring::ExpiringMap;
+use crate::decide::binding::Ledger;
 use crate::store::{Bounds, StoredPlan, time_until};
 
 #[derive(Default)]
 pub(super) struct Plans {
-    shelf: Shelf<Arc<PlanEntry>>,
+    entries: ExpiringMap<Arc<PlanEntry>>,
     /// How many plans hold each tool set, by its address. A set that many plans share counts once.
     tool_users: HashMap<usize, usize>,
     tool_bytes: usize,
@@ -27,7 +27,7 @@ pub(super) struct PlanEntry {
 
 impl Plans {
     pub fn get(&self, id: &str) -> Option<&Arc<PlanEntry>> {
-        self.shelf.get(id)
+        self.entries.get(id)
     }
 
     pub fn insert(&mut self, stored: Arc<StoredPlan>, ledger: Ledger, bounds: Bounds) {
@@ -36,18 +36,23 @@ impl Plans {
         *users += 1;
         let (fixed_bytes, ledger_bytes) = (stored.bytes(), ledger.bytes());
         let entry = Arc::new(PlanEntry { stored: stored.clone(), fixed_bytes, ledger: Mutex::new(ledger) });
-        self.shelf.insert(&stored.plan.plan_id, fixed_bytes + ledger_bytes, time_until(stored.plan.expires_at), entry);
+        self.entries.insert(
+            &stored.plan.plan_id,
+            fixed_bytes + ledger_bytes,
+            time_until(stored.plan.expires_at),
+            entry,
+        );
         self.evict(bounds);
     }
 
     pub fn resize(&mut self, id: &str, bytes: usize, bounds: Bounds) {
-        self.shelf.resize(id, bytes);
+        self.entries.resize(id, bytes);
         self.evict(bounds);
     }
 
     pub fn evict(&mut self, bounds: Bounds) {
         while let Some(evicted) =
-            self.shelf.pop_surplus(Bounds { bytes: bounds.bytes.saturating_sub(self.tool_bytes), ..bounds })
+            self.entries.pop_surplus(Bounds { bytes: bounds.bytes.saturating_sub(self.tool_bytes), ..bounds })
         {
             let tools = &evicted.stored.tools;
             if let Entry::Occupied(users) =

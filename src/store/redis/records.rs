@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, MutexGuard};
 
 use super::{RedisStore, milliseconds};
-use crate::audit::binding::Ledger;
 use crate::config::MEBIBYTE;
+use crate::decide::binding::Ledger;
 use crate::plan::Plan;
 use crate::store::{Address, Bounds, Result, StoreError, StoredPlan, ToolCache, time_until};
 

@@ -1,0 +1,4 @@
+//! Each adapter turns a protocol into the three events: a user's turn, a call and an output. None of them decides.
+
+pub mod mcp;
+pub mod problem;

@@ -1,0 +1,124 @@
+//! The layers that need no stored state, built once and then only read.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::conscience::Conscience;
+use super::operator::OperatorRules;
+use super::rule::{Breaches, Rule};
+use super::rules::{self, CoreRules, Nature};
+use super::settings::Outcome;
+use super::{Call, Layer, PolicyError, PolicySettings, Reason, Verdict};
+use crate::json::{self, JsonError};
+use crate::screen::normalise;
+use crate::tool::{self, ActionName, Argument, ArgumentKind, Operation};
+
+const LISTED_ACTION: &str = "listed_action";
+const MAX_DECODED_DEPTH: usize = 64;
+
+#[derive(Debug)]
+pub struct Policy {
+    core: CoreRules,
+    conscience: Conscience,
+    operator: OperatorRules,
+    listed_actions: FxHashSet<ActionName>,
+    lists_deleting_files: bool,
+    disabled_rules: Vec<String>,
+}
+
+impl Policy {
+    /// `listed_actions` need a human. `own_files` are the absolute paths of the gateway's binary, config and data.
+    pub fn new(
+        settings: &PolicySettings,
+        listed_actions: &[String],
+        own_files: &[PathBuf],
+    ) -> Result<Self, PolicyError> {
+        let is_built_in = |id: &str| built_in_rules().any(|rule| rule.id == id);
+        if let Some(unknown) = settings.disabled_rules.iter().find(|id| !is_built_in(id)) {
+            return Err(PolicyError::UnknownRule(unknown.clone()));
+        }
+        let listed_actions: FxHashSet<_> = listed_actions.iter().map(|action| ActionName::new(action)).collect();
+        Ok(Self {
+            core: CoreRules::new(settings, own_files)?,
+            conscience: Conscience::new(&settings.exempt_actions),
+            operator: OperatorRules::new(&settings.rules, |id| id == LISTED_ACTION || is_built_in(id))?,
+            lists_deleting_files: listed_actions.contains(&ActionName::new("DELETE_FILE")),
+            listed_actions,
+            disabled_rules: settings.disabled_rules.clone(),
+        })
+    }
+
+    /// Any deny wins. The approval layer speaks only when no other layer asks for a human.
+    pub fn judge(&self, call: &Call) -> Verdict {
+        if call.spelling.is_ascii() {
+            return self.judge_as_spelled(call);
+        }
+        // A harness that tidies names would run `ｂａｓｈ` as `bash`, so both spellings must pass.
+        let tidied = normalise(call.spelling);
+        let (spelling, action) = (tidied.as_str(), &ActionName::new(tidied.as_str()));
+        match (self.judge_as_spelled(call), self.judge_as_spelled(&Call { spelling, action, ..*call })) {
+            (Verdict::Allow, verdict) | (_, verdict @ Verdict::Deny(_)) | (verdict, _) => verdict,
+        }
+    }
+
+    fn judge_as_spelled(&self, call: &Call) -> Verdict {
+        let operation = call.overrides.and_then(|operator| operator.operation);
+        let operation = operation.unwrap_or_else(|| Operation::infer(call.spelling, call.action, call.tool));
+        let is_listed = self.is_listed(call) || (operation == Operation::Delete && self.lists_deleting_files);
+        let decoded = decoded_arguments(call.payload);
+        let payload = if let Some(Ok(decoded)) = &decoded { decoded } else { call.payload };
+        let arguments = tool::arguments(payload, operation, call.tool, call.overrides);
+        let nature = Nature {
+            operation,
+            is_listed,
+            changes_things: call.tool.is_some_and(|tool| tool.annotations.read_only == Some(false)),
+            is_ambiguous: matches!(decoded, Some(Err(_))),
+        };
+
+        let mut breaches = Breaches::new(&self.disabled_rules);
+        self.core.check(nature, &arguments, &mut breaches);
+        self.check_prose(call.action, &arguments, &mut breaches);
+        self.operator.check(&Call { payload, ..*call }, &mut breaches);
+        if is_listed {
+            let text = "This is a high-impact action, so a human must approve it.";
+            breaches.record(Outcome::ApprovalRequired, Reason::new(Layer::Approval, LISTED_ACTION, text));
+        }
+        breaches.verdict()
+    }
+
+    fn is_listed(&self, call: &Call) -> bool {
+        let own_name = tool::without_server(call.spelling);
+        self.listed_actions.contains(call.action)
+            || (own_name.len() < call.spelling.len() && self.listed_actions.contains(&ActionName::new(own_name)))
+    }
+
+    /// Each text is normalised once, for the core's exploit rules and for the conscience.
+    fn check_prose(&self, action: &ActionName, arguments: &[Argument], breaches: &mut Breaches) {
+        for argument in arguments {
+            if breaches.is_denied() {
+                return;
+            }
+            if matches!(argument.kind, ArgumentKind::Text | ArgumentKind::Content) {
+                let text = normalise(argument.value);
+                if argument.kind == ArgumentKind::Text {
+                    rules::check_exploits(text.as_str(), breaches);
+                }
+                self.conscience.check(action, text.as_str(), breaches);
+            }
+        }
+    }
+}
+
+fn built_in_rules() -> impl Iterator<Item = &'static Rule> {
+    rules::rules().chain(Conscience::rules())
+}
+
+/// OpenAI's API gives a call's arguments as JSON inside a string, and a harness may pass that on as it is.
+fn decoded_arguments(payload: &Value) -> Option<Result<Value, JsonError>> {
+    let text = payload.as_str().filter(|text| text.trim_start().starts_with('{'))?;
+    serde_json::from_str::<IgnoredAny>(text).ok()?;
+    Some(json::parse(text.as_bytes(), MAX_DECODED_DEPTH))
+}

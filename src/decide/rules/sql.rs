@@ -1,0 +1,162 @@
+//! Judges SQL by its tokens, so that a keyword in a string or a comment means nothing.
+//!
+//! It stops short of a syntax tree: a parser refuses every extension that it doesn't know, and backtracks.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use sqlparser::dialect::{Dialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect};
+use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
+
+use super::Check;
+use crate::decide::rule::{Breaches, WordList, embedded};
+
+/// Tokens take about a hundred times the memory of their text.
+const MAX_SQL_BYTES: usize = 128 * 1024;
+/// How far after `UPDATE` its `SET` may come: `ONLY db.schema.table AS alias SET`.
+const MAX_TABLE_TOKENS: usize = 12;
+/// Stands for any comment in a list of words.
+const COMMENT: &str = "--";
+
+/// `is_listed` means that a human will be asked, and can so consent to losing data.
+pub fn check(sql: &str, is_listed: bool, breaches: &mut Breaches) {
+    if sql.len() > MAX_SQL_BYTES {
+        return Check::UnreadableSql.report(breaches);
+    }
+    // Databases disagree on where a string or comment ends, and we don't know which one this is for.
+    let dialects: &[&dyn Dialect] = if sql.contains(['\\', '#', '$', '`', '[', '/', '-']) {
+        &[&PostgreSqlDialect {}, &MySqlDialect {}, &MsSqlDialect {}]
+    } else {
+        &[&PostgreSqlDialect {}]
+    };
+    let mut is_readable = false;
+    for dialect in dialects {
+        let (mut words, is_whole) = lex(sql, *dialect);
+        is_readable |= is_whole;
+        let is_cut_short = words.last().is_some_and(|word| word == COMMENT);
+        words.retain(|word| word != COMMENT);
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        for statement in words.split(|word| *word == ";") {
+            if destroys_data(statement) && !is_listed {
+                Check::DestructiveSql.report(breaches);
+            }
+            if leaves_the_database(statement) {
+                Check::SqlEscape.report(breaches);
+            }
+            if has_tautology(statement) || has_grafted_union(statement, is_cut_short) {
+                Check::SqlTampering.report(breaches);
+            }
+            if administers(statement) && !is_listed {
+                Check::SqlAdministration.report(breaches);
+            }
+        }
+    }
+    // A question in plain words may have a lone apostrophe, but nothing to hide behind it.
+    if !is_readable && sql.contains(['=', ';']) {
+        Check::SqlTampering.report(breaches);
+    }
+}
+
+/// The tokens in lower case, as far as they can be read. Strings and quoted names keep their quotes.
+fn lex(sql: &str, dialect: &dyn Dialect) -> (Vec<String>, bool) {
+    let mut tokens = Vec::new();
+    let is_whole = Tokenizer::new(dialect, sql).tokenize_with_location_into_buf(&mut tokens).is_ok();
+    let words = tokens.into_iter().filter_map(|token| match token.token {
+        Token::Whitespace(Whitespace::Space | Whitespace::Tab | Whitespace::Newline) => None,
+        Token::Whitespace(_) => Some(COMMENT.to_owned()),
+        Token::Word(word) if word.quote_style.is_none() => Some(word.value.to_ascii_lowercase()),
+        other => Some(other.to_string().to_ascii_lowercase()),
+    });
+    (words.collect(), is_whole)
+}
+
+/// Every ending of a statement. SQL Server needs no `;`, and a CTE can hold a DELETE, so a verb may stand anywhere.
+fn tails<'a>(statement: &'a [&'a str]) -> impl Iterator<Item = &'a [&'a str]> {
+    (0..statement.len()).filter_map(|start| statement.get(start..))
+}
+
+fn destroys_data(statement: &[&str]) -> bool {
+    let drops = tails(statement).any(|tail| match tail {
+        ["drop", object, _, ..] => WORDS.stores.has(object),
+        ["truncate", next, ..] => *next != "(",
+        _ => false,
+    });
+    drops || changes_every_row(statement)
+}
+
+fn changes_every_row(statement: &[&str]) -> bool {
+    let mut is_unbounded = false;
+    let mut depth = 0_usize;
+    let mut verb_depth = 0;
+    let mut previous = "(";
+    for tail in tails(statement) {
+        // Elsewhere these verbs are part of `ON DELETE`, `FOR UPDATE` or `DO UPDATE`.
+        let starts_clause = matches!(previous, "(" | ")" | "begin" | "analyze");
+        match tail {
+            ["(", ..] => depth += 1,
+            [")", ..] if is_unbounded && depth == verb_depth => return true,
+            [")", ..] => depth = depth.saturating_sub(1),
+            ["update", rest @ ..] if starts_clause && rest.iter().take(MAX_TABLE_TOKENS).any(|word| *word == "set") => {
+                (is_unbounded, verb_depth) = (true, depth);
+            }
+            ["delete", _] if starts_clause => return true,
+            ["delete", "from", ..] => (is_unbounded, verb_depth) = (true, depth),
+            ["where", "true" | "1"] => {}
+            ["where", left, "=", right] if left == right => {}
+            ["where", ..] if depth == verb_depth => is_unbounded = false,
+            _ => {}
+        }
+        previous = tail.first().copied().unwrap_or_default();
+    }
+    is_unbounded
+}
+
+fn leaves_the_database(statement: &[&str]) -> bool {
+    matches!(statement, ["attach", ..] | ["load", "data", ..])
+        || tails(statement).any(|tail| match tail {
+            ["to" | "from", "program", command, ..] => command.starts_with('\''),
+            [function, "(", ..] if WORDS.escape_calls.has(function) => true,
+            [word, ..] => WORDS.escapes.has(word.trim_matches(['"', '`', '[', ']'])),
+            [] => false,
+        })
+}
+
+/// `OR 1=1` undoes the condition before it. `WHERE 1=1 AND …` is how query builders start, and is left alone.
+fn has_tautology(statement: &[&str]) -> bool {
+    tails(statement).any(|tail| match tail {
+        ["or", left, "=" | "like", right, ..] if left == right => true,
+        ["or", "true"] => true,
+        _ => false,
+    })
+}
+
+/// A UNION that was added to someone else's query: it pads its columns, hunts for secrets or comments out the rest.
+fn has_grafted_union(statement: &[&str], is_cut_short: bool) -> bool {
+    let Some(graft) = tails(statement).find(|tail| matches!(tail, ["union", ..])) else { return false };
+    let is_fragment = !statement.iter().take(statement.len() - graft.len()).any(|word| *word == "select");
+    let is_padded =
+        tails(graft).any(|tail| matches!(tail, ["select", "null", ",", "null", ..] | ["select", "1", ",", "2", ..]));
+    is_fragment || is_cut_short || is_padded || graft.iter().any(|word| WORDS.loot.has(word))
+}
+
+fn administers(statement: &[&str]) -> bool {
+    match statement {
+        ["grant" | "revoke" | "shutdown", ..] | ["alter", "system", ..] => true,
+        ["create" | "alter" | "drop", object, ..] if WORDS.accounts.has(object) => true,
+        // What these run is in a string, where no rule can see it.
+        ["do" | "prepare", ..] | ["exec" | "execute", "(" | "immediate" | "sp_executesql", ..] => true,
+        ["alter", "table", ..] => tails(statement).any(|tail| matches!(tail, ["drop", "column", ..] | ["drop", _])),
+        _ => false,
+    }
+}
+
+#[derive(Deserialize)]
+struct Words {
+    escapes: WordList,
+    escape_calls: WordList,
+    loot: WordList,
+    stores: WordList,
+    accounts: WordList,
+}
+
+static WORDS: LazyLock<Words> = LazyLock::new(|| embedded(include_str!("sql.toml")));

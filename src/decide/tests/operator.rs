@@ -1,0 +1,97 @@
+//! Operator rules in CEL.
+
+use serde_json::json;
+
+use super::Guard;
+use crate::decide::{Layer, Verdict};
+
+fn rule(id: &str, when: &str, then: &str) -> String {
+    format!("[[rules]]\nid = '{id}'\nwhen = '''{when}'''\nthen = '{then}'\nreason = 'Because.'\n")
+}
+
+#[test]
+fn a_rule_sees_action_payload_key_and_tenant() {
+    let when = r#"action == "refund" && payload.amount * 2 > 1000 && key == "bot" && tenant == "acme""#;
+    let guard = Guard::new(&rule("large", when, "approval_required"));
+    assert_eq!(guard.decide("refund", json!({"amount": 501})), "ask large");
+    assert_eq!(guard.decide("refund", r#"{"amount": 501}"#), "ask large");
+    assert_eq!(guard.decide("refund", json!({"amount": 500})), "allow");
+    assert_eq!(guard.decide("greet", "hello"), "allow");
+}
+
+#[test]
+fn whole_and_fractional_numbers_compare() {
+    let guard = Guard::new(&rule("large", "payload.amount > 500", "deny"));
+    for (amount, decision) in [(json!(500.5), "deny large"), (json!(u64::MAX), "deny large"), (json!(-7), "allow")] {
+        assert_eq!(guard.decide("refund", json!({"amount": amount})), decision);
+    }
+}
+
+#[test]
+fn no_spelling_of_an_action_escapes_a_rule() {
+    for when in [r#"action == "close_account""#, r#"action in ["CLOSE_ACCOUNT"]"#, r#"action.startsWith("close_")"#] {
+        let guard = Guard::new(&rule("closing", when, "deny"));
+        for spelling in ["close_account", "closeAccount", "CLOSE-ACCOUNT", "ｃｌｏｓｅ_account"] {
+            assert_eq!(guard.decide(spelling, "7"), "deny closing", "{when} {spelling}");
+        }
+        assert_eq!(guard.decide("open_account", "7"), "allow");
+    }
+}
+
+#[test]
+fn a_rule_that_fails_denies_without_quoting_the_payload() {
+    for (when, payload, cause) in [
+        ("payload.amount > 500", json!({"sum": "tulip"}), "no field `amount`"),
+        ("payload.amount > 500", json!({"amount": "tulip"}), "not of the type"),
+        ("payload[payload.pick] == 1", json!({"pick": "tulip"}), "is missing"),
+        ("payload.amount", json!({"amount": "tulip"}), "neither true nor false"),
+    ] {
+        let verdict = Guard::new(&rule("large", when, "approval_required")).judge("refund", payload);
+        let Verdict::Deny(reason) = verdict else { panic!("{when}: {verdict:?}") };
+        assert_eq!((reason.layer, &*reason.rule), (Layer::Operator, "large"));
+        assert!(reason.text.contains(cause) && !reason.text.contains("tulip"), "{}", reason.text);
+    }
+}
+
+#[test]
+fn a_deny_beats_a_question_and_a_question_beats_the_list() {
+    let guard = Guard::new(&(rule("always", "true", "approval_required") + &rule("live", "payload == 'live'", "deny")));
+    assert_eq!(guard.decide("DEPLOY", "live"), "deny live");
+    assert_eq!(guard.decide("DEPLOY", "preview"), "ask always");
+    assert_eq!(guard.decide("SHELL_EXEC", "live"), "deny shell_command");
+}
+
+#[test]
+fn only_loops_that_reread_the_payload_limit_its_size() {
+    let many = json!({"ids": (0..10_000).collect::<Vec<_>>()});
+    let linear = Guard::new(&rule("negative", "payload.ids.exists(id, id < 0)", "approval_required"));
+    assert_eq!(linear.decide("tag", many.clone()), "allow");
+    let quadratic = Guard::new(&rule("mirror", "payload.ids.exists(id, -1 - id in payload.ids)", "approval_required"));
+    assert_eq!(quadratic.decide("tag", json!({"ids": [1, -2]})), "ask mirror");
+    assert_eq!(quadratic.decide("tag", many), "deny mirror");
+}
+
+#[test]
+fn a_broken_rule_is_refused_at_start() {
+    for (settings, message) in [
+        (rule("a", "payload.amount >", "deny"), "policy.rules[0].when: "),
+        (rule("a", "role == 'x'", "deny"), "policy.rules[0].when: unknown variable `role`"),
+        (rule("a", "payload.all(x, true) && x", "deny"), "policy.rules[0].when: unknown variable `x`"),
+        (rule("a", "key.beginsWith('x')", "deny"), "policy.rules[0].when: unknown function `beginsWith`"),
+        (rule("a", "true", "deny").repeat(2), "policy.rules[1].id: `a`"),
+        (rule("harm", "true", "deny"), "policy.rules[0].id: `harm`"),
+    ] {
+        let error = Guard::build(&settings, &[]).err().unwrap().to_string();
+        assert!(error.starts_with(message), "{error}");
+    }
+}
+
+#[test]
+fn types_and_standard_functions_are_known_at_start() {
+    let when =
+        "type(payload) == map && has(payload.to) && size(payload.to) > 0 && !payload.to.matches('@acme[.]example$')";
+    let guard = Guard::new(&rule("outside", when, "deny"));
+    assert_eq!(guard.decide("invite", json!({"to": "ana@b.example"})), "deny outside");
+    assert_eq!(guard.decide("invite", json!({"to": "ana@acme.example"})), "allow");
+    assert_eq!(guard.decide("invite", "ana"), "allow");
+}

@@ -1,0 +1,74 @@
+//! What every layer is asked, and what it answers.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::tool::{ActionName, Tool, ToolOverride};
+
+/// A call that an agent wants to make, with what is known about its tool and its caller.
+#[derive(Debug, Clone, Copy)]
+pub struct Call<'a> {
+    /// The action as the agent spelled it.
+    pub spelling: &'a str,
+    pub action: &'a ActionName,
+    pub payload: &'a Value,
+    /// The tool's definition, when the plan or the catalogue has one.
+    pub tool: Option<&'a Tool>,
+    pub overrides: Option<&'a ToolOverride>,
+    /// The name of the caller's key.
+    pub key: &'a str,
+    pub tenant: &'a str,
+    /// The end user of the call's session. Empty if nobody said.
+    pub user: &'a str,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Verdict {
+    Allow,
+    NeedsHuman(Reason),
+    Deny(Reason),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reason {
+    pub layer: Layer,
+    /// A stable id.
+    pub rule: Cow<'static, str>,
+    /// A sentence that a model or a person can act on.
+    pub text: Cow<'static, str>,
+}
+
+impl Reason {
+    pub fn new(layer: Layer, rule: impl Into<Cow<'static, str>>, text: impl Into<Cow<'static, str>>) -> Self {
+        Self { layer, rule: rule.into(), text: text.into() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Layer {
+    Seal,
+    Limits,
+    Core,
+    Conscience,
+    Operator,
+    Plan,
+    Approval,
+}
+
+impl Layer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Seal => "seal",
+            Self::Limits => "limits",
+            Self::Core => "core",
+            Self::Conscience => "conscience",
+            Self::Operator => "operator",
+            Self::Plan => "plan",
+            Self::Approval => "approval",
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What every request passes before its route: its id, its caller, the limits on its body, and its log line.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::http::header::{AUTHORIZATION, EXPECT};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Request, StatusCode};
+use axum::response::{IntoResponse, Response};
+use futures_util::FutureExt;
+use http_body_util::BodyExt;
+use hyper::body::{Body as _, Incoming};
+use tokio::runtime::Handle;
+use tower::ServiceExt;
+
+use crate::adapters::problem::Problem;
+use crate::config::ANONYMOUS_BODY_BYTES;
+use crate::gateway::{self, Caller, Gateway};
+
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+
+/// A body past this takes long enough to hold others up, so it is handled on threads of its own.
+const LARGE_BODY_BYTES: usize = 16 << 10;
+
+/// A client that is cut off while it sends never reads its 413, so this much is read and thrown away first.
+const DISCARDED_BYTES: usize = 32 << 20;
+
+pub(super) struct Middleware {
+    pub gateway: Gateway,
+    pub router: Router,
+    pub large_lane: Handle,
+    pub read_timeout: Duration,
+}
+
+impl Middleware {
+    /// Sets `has_key` once the connection has shown a valid key.
+    pub async fn handle(&self, request: Request<Incoming>, has_key: &AtomicBool) -> Response {
+        let (started, method, uri) = (Instant::now(), request.method().clone(), request.uri().clone());
+        let request_id = request_id(request.headers());
+        let caller = bearer(request.headers()).and_then(|key| self.gateway.identify(key));
+        has_key.fetch_or(caller.is_some(), Ordering::Relaxed);
+
+        let mut response = self.route(request, caller.clone()).await.into_response();
+        // Never the query, a header or the body, which may hold secrets.
+        tracing::info!(
+            request_id = request_id.to_str().unwrap_or_default(),
+            %method,
+            path = uri.path(),
+            status = response.status().as_u16(),
+            key = caller.as_ref().map(|caller| caller.name.as_str()),
+            micros = started.elapsed().as_micros() as u64,
+        );
+        response.headers_mut().insert(REQUEST_ID, request_id);
+        response
+    }
+
+    async fn route(&self, request: Request<Incoming>, caller: Option<Arc<Caller>>) -> Result<Response, Problem> {
+        let (mut parts, body) = request.into_parts();
+        let body = self.read(body, &parts.headers, caller.is_some()).await?;
+        let is_large = body.len() > LARGE_BODY_BYTES;
+        if let Some(caller) = caller {
+            parts.extensions.insert(caller);
+        }
+        let routed = self.router.clone().oneshot(Request::from_parts(parts, axum::body::Body::from(body)));
+        let answer = match is_large {
+            true => self.large_lane.spawn(routed).await.ok(),
+            false => std::panic::AssertUnwindSafe(routed).catch_unwind().await.ok(),
+        };
+        let Ok(response) = answer.ok_or_else(|| {
+            Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "a fault in the gateway; nothing was allowed")
+        })?;
+        Ok(response)
+    }
+
+    async fn read(&self, mut body: Incoming, headers: &HeaderMap, has_key: bool) -> Result<Bytes, Problem> {
+        let configured = self.gateway.sealed().settings.limits.body_bytes.get();
+        let limit = if has_key { configured } else { configured.min(ANONYMOUS_BODY_BYTES) };
+        let too_large = || match has_key {
+            true => Problem::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!("body: larger than limits.body_bytes, which is {limit}"),
+            ),
+            false => Problem::unauthorized(),
+        };
+        let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
+        if announced > limit && (headers.contains_key(EXPECT) || announced > DISCARDED_BYTES) {
+            return Err(too_large());
+        }
+        let collect = async {
+            let (mut bytes, mut received) = (Vec::new(), 0);
+            while let Some(frame) = body.frame().await.filter(|_| received <= limit.max(DISCARDED_BYTES)) {
+                let frame = frame.map_err(|cause| Problem::new(StatusCode::BAD_REQUEST, format!("body: {cause}")))?;
+                let chunk = frame.into_data().unwrap_or_default();
+                received += chunk.len();
+                if received <= limit {
+                    bytes.extend_from_slice(&chunk);
+                }
+            }
+            if received > limit { Err(too_large()) } else { Ok(bytes.into()) }
+        };
+        let too_slow =
+            || Problem::new(StatusCode::REQUEST_TIMEOUT, "body: not complete within server.read_timeout_seconds");
+        tokio::time::timeout(self.read_timeout, collect).await.map_err(|_| too_slow())?
+    }
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, key) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(key.trim())
+}
+
+/// The caller's own id if it is a plain one, so that its logs and ours can be joined.
+fn request_id(headers: &HeaderMap) -> HeaderValue {
+    let is_plain = |id: &&HeaderValue| {
+        (1..=128).contains(&id.len())
+            && id.as_bytes().iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte))
+    };
+    let sent = headers.get(REQUEST_ID).filter(is_plain).cloned();
+    sent.or_else(|| gateway::id("req").try_into().ok()).unwrap_or(HeaderValue::from_static("req"))
+}
