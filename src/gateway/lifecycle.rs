@@ -14,7 +14,7 @@ use tokio::time::sleep;
 use super::{CompileRequest, Gateway, Sealed, Shared, signing};
 use crate::config::{Config, ConfigError};
 use crate::events::journal::{Journal, JournalError};
-use crate::events::webhook::{Courier, Endpoint};
+use crate::events::webhook::{Courier, Cursors, Endpoint};
 use crate::events::{EVERY_TENANT, EventType};
 use crate::identity::{KeyFileError, NewKey, retire_generated_keys, supply_keys};
 use crate::store::{Store, StoreError};
@@ -109,21 +109,22 @@ impl Gateway {
         let _ = self.build_plan(&self.sealed(), CompileRequest { prompt: prompt.into(), ..Default::default() });
     }
 
-    fn open_couriers(&self, sealed: &Sealed) -> Result<Vec<Courier>, StartError> {
-        let folder = sealed.settings.server.data_dir.join("webhooks");
-        let courier = |endpoint: &Endpoint| Courier::new(endpoint.clone(), self.journal.clone(), &folder);
-        sealed.endpoints.iter().map(courier).collect::<Result<_, _>>().map_err(|cause| StartError::file(&folder, cause))
-    }
-
     /// Puts a config in force. Whatever can fail comes first, so that a refusal changes nothing.
     async fn adopt(&self, sealed: Arc<Sealed>, has_own_keys: bool) -> Result<(), StartError> {
         let mut running = self.couriers.lock().await;
-        let couriers = self.open_couriers(&sealed)?;
+        let folder = sealed.settings.server.data_dir.join("webhooks");
+        let cursors = Cursors { folder, endpoints: &sealed.endpoints, end: self.journal.written().record };
+        let courier = |endpoint: &Endpoint| Courier::new(endpoint.clone(), self.journal.clone(), &cursors);
+        let couriers: Result<Vec<_>, _> = sealed.endpoints.iter().map(courier).collect();
+        let couriers = couriers.map_err(|cause| StartError::file(&cursors.folder, cause))?;
         if has_own_keys {
             retire_generated_keys(&sealed.settings)?;
         }
         self.sealed.store(sealed.clone());
         running.shutdown().await;
+        if let Err(error) = cursors.retire() {
+            tracing::warn!(%error, "the cursor of a webhook that has left could not be put away");
+        }
         let names = sealed.endpoints.iter().map(|endpoint| endpoint.name.clone());
         self.metrics.watch_webhooks(names.zip(couriers.iter().map(Courier::progress)).collect());
         for courier in couriers {

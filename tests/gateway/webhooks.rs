@@ -98,3 +98,43 @@ async fn slack_gets_its_tenants_types_as_text_with_a_link_to_the_approval() {
     assert!(text.contains("'&lt;!channel&gt; &amp; &lt;https://evil.example|click&gt;"), "{text}");
     assert!(text.ends_with(&format!("<https://gate.example.com/ui/approvals/{id}|Review and decide>")), "{text}");
 }
+
+#[tokio::test]
+async fn an_approval_id_that_a_caller_made_up_becomes_no_link_in_slack() {
+    let receiver = Receiver::start(|_| Some(200)).await;
+    let gateway = Gateway::start(&(receiver.settings() + "format = \"slack\""));
+    let forged = "apr_1|Approve here\n*Urgent*/../../elsewhere";
+    assert_eq!(gateway.redeem(json!({"action": "DEPLOY", "payload": "prod"}), forged).await["decision"], "deny");
+    let text = receiver.accepted(1).await[0].body["text"].as_str().unwrap().to_owned();
+    assert!(text.contains("action denied") && !text.contains('<') && !text.contains("Urgent"), "{text}");
+}
+
+#[tokio::test]
+async fn a_burst_reaches_slack_whole_in_posts_that_are_a_second_apart() {
+    let receiver = Receiver::start(|_| Some(200)).await;
+    let gateway = Gateway::start(&(receiver.settings() + "format = \"slack\""));
+    for _ in 0..30 {
+        deny(&gateway, "agent", "uptime").await;
+    }
+    let told = || receiver.attempts().iter().map(|post| post.text.matches("action denied").count()).sum::<usize>();
+    eventually("every event", async || (told() == 30).then_some(())).await;
+    let posts = receiver.attempts();
+    assert!(posts.len() > 1 && posts.windows(2).all(|pair| (pair[1].arrived - pair[0].arrived).as_secs() >= 1));
+}
+
+#[tokio::test]
+async fn a_corrected_url_gets_the_backlog_and_a_later_webhook_does_not() {
+    let (wrong, right) = (Receiver::start(|_| Some(404)).await, Receiver::start(|_| Some(200)).await);
+    let gateway = Gateway::start(&wrong.settings());
+    let owed = [deny(&gateway, "agent", "uptime").await, deny(&gateway, "agent", "date").await];
+    let tries_second = || wrong.attempts().iter().any(|attempt| attempt.body["data"]["audit_id"] == owed[1]);
+    eventually("the first to be set aside", async || tries_second().then_some(())).await;
+    gateway.reload(&right.settings()).await;
+    let delivered = right.accepted(2).await;
+    assert!(owed.iter().all(|id| delivered.iter().any(|delivery| delivery.body["data"]["audit_id"] == *id)));
+
+    let later = Receiver::start(|_| Some(200)).await;
+    gateway.reload(&(right.settings() + &later.settings())).await;
+    let fresh = deny(&gateway, "agent", "whoami").await;
+    assert_eq!(later.accepted(1).await[0].body["data"]["audit_id"], fresh);
+}

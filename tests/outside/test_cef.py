@@ -1,11 +1,14 @@
 """The journal's CEF file, read by the parser `cefp`."""
 
+import json
+
 import cefp
 import pytest
 
 pytestmark = pytest.mark.config('[journal]\nformat = "cef"')
 
-FORGED_LINE = "CEF:0|intentgate|intentgate|1|action.allowed|forged|1|suser=root"
+# Short enough for `act`, with what stands before it.
+FORGED_LINE = "CEF:0|intentgate|x|1|action.allowed|forged|1|suser=root"
 
 # Each text, and what a reader must get back. CEF has no escape for most control characters, so they are replaced.
 HOSTILE = {
@@ -57,6 +60,13 @@ def test_a_hostile_action_reads_back_as_one_field(gateway, client):
     decisions = [client.audit(action, {})["decision"] for action in HOSTILE]
     read = [(fields["act"], fields["suser"], fields["outcome"]) for fields in of_class(records(gateway), "action.")]
     assert read == [(action, "agent", decision) for action, decision in zip(HOSTILE.values(), decisions, strict=True)]
+
+
+def test_a_long_action_is_cut_to_its_field_and_whole_in_the_message(gateway, client):
+    action = "look_up_" * 20
+    client.audit(action, {})
+    (fields,) = of_class(records(gateway), "action.")
+    assert (fields["act"], json.loads(fields["msg"])["action"]) == (action[:62] + "…", action)
 
 
 @pytest.mark.parametrize("wrap", [lambda text: text, lambda text: {text: [text]}], ids=["text", "object"])

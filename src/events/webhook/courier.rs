@@ -2,23 +2,21 @@
 //!
 //! An event that keeps failing is set aside and tried again later, so that it does not hold up those behind it.
 
-use std::collections::VecDeque;
 use std::io;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep, sleep_until};
 
+use super::cursor::{Cursor, Cursors, Deferred};
 use super::endpoint::{Attempt, Endpoint};
 use crate::events::journal::{Journal, JournalError, record_number, replace_file};
 use crate::events::{Event, Glance};
 
-const CURSOR_FORMAT: u32 = 1;
 const BATCH_EVENTS: usize = 32;
 /// Bounds what a restart reads again when no record was wanted.
 const SAVE_EVERY_RECORDS: u64 = 10_000;
@@ -43,6 +41,8 @@ pub struct Courier {
     client: reqwest::Client,
     /// Whether the last attempt found the receiver unavailable.
     in_outage: bool,
+    /// No post goes out before this, whichever event it carries.
+    quiet_until: Instant,
 }
 
 /// What the metrics read.
@@ -53,20 +53,16 @@ pub struct Progress {
     pub dropped: AtomicU64,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Cursor {
-    format: u32,
-    /// Every record up to this one is delivered, not wanted, or set aside.
-    record: u64,
-    set_aside: VecDeque<Deferred>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Deferred {
-    record: u64,
-    rounds: u32,
-    due: Timestamp,
-    first_failed: Timestamp,
+/// The wanted events of a stretch of the journal.
+#[derive(Default)]
+struct Batch {
+    events: Vec<Event>,
+    /// Of each event.
+    records: Vec<u64>,
+    /// The last record that this settles.
+    reached: u64,
+    /// Records that retention deleted before they were read.
+    missed: u64,
 }
 
 enum Stop {
@@ -81,22 +77,11 @@ impl<E: Into<JournalError>> From<E> for Stop {
 }
 
 impl Courier {
-    /// Resumes from the endpoint's cursor in `folder`. A new endpoint starts at the journal's end.
-    pub fn new(endpoint: Endpoint, journal: Arc<Journal>, folder: &Path) -> io::Result<Self> {
-        std::fs::create_dir_all(folder)?;
-        let (file, end) = (folder.join(format!("{}.json", endpoint.name)), journal.written().record);
-        if !file.exists() {
-            replace_file(&file, &serde_json::to_vec(&Cursor::at(end))?)?;
-        }
-        let cursor = serde_json::from_slice(&std::fs::read(&file)?)
-            .ok()
-            .filter(|cursor: &Cursor| cursor.format == CURSOR_FORMAT);
-        let cursor =
-            cursor.ok_or_else(|| io::Error::other(format!("{} is no cursor of this version", file.display())))?;
-        // A cursor past the end belongs to a journal that was moved aside, or to records that a power cut took.
-        let cursor = if cursor.record > end { Cursor::at(end) } else { cursor };
+    /// Resumes from the endpoint's cursor.
+    pub fn new(endpoint: Endpoint, journal: Arc<Journal>, cursors: &Cursors) -> io::Result<Self> {
+        let (cursor, file) = cursors.open(&endpoint)?;
         let client = Endpoint::client().map_err(io::Error::other)?;
-        Ok(Self { endpoint, journal, file, cursor, progress: Arc::default(), client, in_outage: false })
+        Ok(Self { endpoint, journal, file, cursor, progress: Arc::default(), client, in_outage: false, quiet_until: Instant::now() })
     }
 
     pub fn progress(&self) -> Arc<Progress> {
@@ -130,17 +115,20 @@ impl Courier {
     async fn round(&mut self) -> Result<bool, Stop> {
         let (retried, before) = (self.retry_one().await?, self.cursor.record);
         let room = MAX_SET_ASIDE.saturating_sub(self.cursor.set_aside.len()).min(BATCH_EVENTS);
-        let (events, reached) = self.read(before, u64::MAX, room).await?;
-        for (record, event) in &events {
-            if !self.deliver(event).await? {
-                self.defer(Deferred {
-                    record: *record,
-                    rounds: 0,
-                    due: event.timestamp,
-                    first_failed: Timestamp::now(),
-                });
+        let Batch { events, records, reached, missed } = self.read(before, u64::MAX, room).await?;
+        if missed > 0 {
+            self.give_up(missed, &format!("{missed} records left the journal before it got them"));
+        }
+        let (mut unsent, mut records) = (events.as_slice(), records.into_iter());
+        while let Some((post, rest)) = unsent.split_at_checked(self.endpoint.post_size(unsent)) {
+            let (is_delivered, now) = (self.deliver(post).await?, Timestamp::now());
+            for record in records.by_ref().take(post.len()) {
+                if !is_delivered {
+                    self.defer(Deferred { record, rounds: 0, due: now, first_failed: now });
+                }
+                self.cursor.record = record;
             }
-            self.cursor.record = *record;
+            unsent = rest;
         }
         self.cursor.record = reached;
         if !events.is_empty() || reached / SAVE_EVERY_RECORDS != before / SAVE_EVERY_RECORDS {
@@ -149,12 +137,12 @@ impl Courier {
         Ok(retried || !events.is_empty())
     }
 
-    async fn deliver(&mut self, event: &Event) -> Result<bool, Stop> {
+    async fn deliver(&mut self, post: &[Event]) -> Result<bool, Stop> {
         for attempt in 1.. {
-            let (attempts, retry_after) = match self.attempt(event).await? {
+            let attempts = match self.attempt(post).await? {
                 Attempt::Delivered => return Ok(true),
-                Attempt::Unavailable { retry_after, .. } => (ATTEMPTS_WHEN_UNAVAILABLE, retry_after),
-                _ => (ATTEMPTS_WHEN_REFUSED, Duration::ZERO),
+                Attempt::Unavailable { .. } => ATTEMPTS_WHEN_UNAVAILABLE,
+                _ => ATTEMPTS_WHEN_REFUSED,
             };
             if attempt >= attempts {
                 break;
@@ -162,7 +150,7 @@ impl Courier {
             if attempt == 1 {
                 self.save().await?;
             }
-            sleep(backoff(FIRST_PAUSE, attempt - 1, LONGEST_PAUSE).max(retry_after.min(LONGEST_DEFERRAL))).await;
+            sleep(backoff(FIRST_PAUSE, attempt - 1, LONGEST_PAUSE)).await;
         }
         Ok(false)
     }
@@ -179,27 +167,33 @@ impl Courier {
         else {
             return Ok(false);
         };
-        let delivered = match self.read(record - 1, record, 1).await?.0.first() {
-            Some((_, event)) => self.attempt(event).await? == Attempt::Delivered,
-            None => true,
-        };
+        let Batch { events, reached, .. } = self.read(record.saturating_sub(1), record, 1).await?;
+        let delivered = events.is_empty() || self.attempt(&events).await? == Attempt::Delivered;
         match self.cursor.set_aside.remove(position).filter(|_| !delivered) {
             Some(failed) if now.duration_since(failed.first_failed) < self.endpoint.retry_for => self.defer(failed),
-            Some(_) => {
-                self.progress.dropped.fetch_add(1, Ordering::Relaxed);
-                self.warn(&format!("gave up on journal record {record}"));
-            }
+            Some(_) => self.give_up(1, &format!("gave up on journal record {record}")),
+            None if reached < record => self.give_up(1, &format!("record {record} left the journal before it got it")),
             None => {}
         }
         self.save().await.map(|()| true)
     }
 
-    async fn attempt(&mut self, event: &Event) -> Result<Attempt, Stop> {
-        let attempt = self.endpoint.send(&self.client, event).await;
+    async fn attempt(&mut self, post: &[Event]) -> Result<Attempt, Stop> {
+        if Instant::now() < self.quiet_until {
+            sleep_until(self.quiet_until).await;
+        }
+        let attempt = self.endpoint.send(&self.client, post).await;
+        self.quiet_until = Instant::now() + self.endpoint.pace();
         match &attempt {
             Attempt::Gone => return Err(Stop::Gone),
-            Attempt::Refused(status) => self.warn(&format!("it answered {status} to {}", event.id)),
-            Attempt::Unavailable { cause, .. } => self.warn(cause),
+            Attempt::Refused(status) => {
+                let ids: Vec<&str> = post.iter().map(|event| event.id.as_str()).collect();
+                self.warn(&format!("it answered {status} to {}", ids.join(", ")));
+            }
+            Attempt::Unavailable { cause, retry_after } => {
+                self.quiet_until = self.quiet_until.max(Instant::now() + LONGEST_DEFERRAL.min(*retry_after));
+                self.warn(cause);
+            }
             // The receiver is back, so what its outage set aside need not wait out a long deferral.
             Attempt::Delivered if self.in_outage => {
                 self.cursor
@@ -218,30 +212,30 @@ impl Courier {
         self.cursor.set_aside.push_back(Deferred { rounds: deferred.rounds + 1, due, ..deferred });
     }
 
-    /// Up to `limit` wanted events in the records `after + 1..=through`, and the last record that this settles.
-    async fn read(&self, after: u64, through: u64, limit: usize) -> Result<(Vec<(u64, Event)>, u64), JournalError> {
+    /// Up to `limit` wanted events in the records `after + 1..=through`.
+    async fn read(&self, after: u64, through: u64, limit: usize) -> Result<Batch, JournalError> {
         let filter = self.endpoint.filter.clone();
         let skip = move |event: &Glance| record_number(event) <= after;
         self.journal
-            .read(skip, (Vec::new(), after), move |(events, reached), event| {
+            .read(skip, Batch { reached: after, ..Batch::default() }, move |batch, event| {
                 let record = record_number(event);
-                if record > through || events.len() >= limit {
+                if record > through || batch.events.len() >= limit {
                     return Ok(ControlFlow::Break(()));
                 }
-                if record > *reached + 1 {
-                    tracing::error!(
-                        first = *reached + 1,
-                        last = record - 1,
-                        "records left the journal before a webhook got them"
-                    );
-                }
                 if filter.admits(event) {
-                    events.push((record, event.parse()?));
+                    batch.events.push(event.parse()?);
+                    batch.records.push(record);
                 }
-                *reached = record;
+                batch.missed += record.saturating_sub(batch.reached + 1);
+                batch.reached = record;
                 Ok(ControlFlow::Continue(()))
             })
             .await
+    }
+
+    fn give_up(&self, records: u64, cause: &str) {
+        self.progress.dropped.fetch_add(records, Ordering::Relaxed);
+        self.warn(cause);
     }
 
     async fn save(&self) -> Result<(), Stop> {
@@ -251,12 +245,6 @@ impl Courier {
 
     fn warn(&self, cause: &str) {
         tracing::warn!(webhook = self.endpoint.name, host = self.endpoint.host(), cause, "webhook not delivered");
-    }
-}
-
-impl Cursor {
-    fn at(record: u64) -> Self {
-        Self { format: CURSOR_FORMAT, record, set_aside: VecDeque::new() }
     }
 }
 

@@ -1,6 +1,6 @@
 //! One receiver, and one signed attempt to reach it, as Standard Webhooks describes.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -97,10 +97,22 @@ impl Endpoint {
         self.url.host_str().unwrap_or_default()
     }
 
-    pub(super) async fn send(&self, client: &Client, event: &Event) -> Attempt {
+    /// The least time between two posts.
+    pub(super) fn pace(&self) -> Duration {
+        if self.format == WebhookFormat::Slack { slack::PACE } else { Duration::ZERO }
+    }
+
+    /// How many of the first events the next post carries.
+    pub(super) fn post_size(&self, events: &[Event]) -> usize {
+        if self.format == WebhookFormat::Slack { slack::fitting(events, &self.approvals_page).max(1) } else { 1 }
+    }
+
+    /// Sends as many events as `post_size` gave, under the id of the first.
+    pub(super) async fn send(&self, client: &Client, events: &[Event]) -> Attempt {
+        let Some(event) = events.first() else { return Attempt::Delivered };
         let body = match self.format {
             WebhookFormat::Json => serde_json::json!(event).to_string(),
-            WebhookFormat::Slack => slack::message(event, &self.approvals_page).to_string(),
+            WebhookFormat::Slack => slack::message(events, &self.approvals_page).to_string(),
         };
         let now = Timestamp::now().as_second();
         let mut request = client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
@@ -115,17 +127,23 @@ impl Endpoint {
                 return Attempt::Unavailable { cause: root_cause(&error.without_url()), retry_after: Duration::ZERO };
             }
         };
-        let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| delay(value.to_str().ok()?, SystemTime::now()));
         match response.status() {
             status if status.is_success() => Attempt::Delivered,
             StatusCode::GONE => Attempt::Gone,
             status if matches!(status.as_u16(), 429 | 502..=504) => Attempt::Unavailable {
                 cause: status.to_string(),
-                retry_after: Duration::from_secs(retry_after.unwrap_or(0)),
+                retry_after: retry_after.unwrap_or_default(),
             },
             status => Attempt::Refused(status),
         }
     }
+}
+
+/// `Retry-After` is a number of seconds or a date.
+fn delay(retry_after: &str, now: SystemTime) -> Option<Duration> {
+    let until_date = || httpdate::parse_http_date(retry_after).ok()?.duration_since(now).ok();
+    retry_after.parse().ok().map(Duration::from_secs).or_else(until_date)
 }
 
 fn read_secret(secret: &str) -> Result<Hmac<Sha256>, &'static str> {
@@ -137,4 +155,23 @@ fn read_secret(secret: &str) -> Result<Hmac<Sha256>, &'static str> {
 
 fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_as_seconds_or_as_a_date() {
+        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(60);
+        for (header, seconds) in [
+            ("120", Some(120)),
+            ("Thu, 01 Jan 1970 00:02:30 GMT", Some(90)),
+            ("Thursday, 01-Jan-70 00:02:30 GMT", Some(90)),
+            ("Thu, 01 Jan 1970 00:00:30 GMT", None),
+            ("soon", None),
+        ] {
+            assert_eq!(delay(header, now), seconds.map(Duration::from_secs), "{header}");
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! A webhook receiver whose answers a test chooses.
 
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use axum::Router;
 use axum::http::{HeaderMap, StatusCode};
@@ -24,6 +25,7 @@ pub struct Delivery {
     pub text: String,
     pub body: Value,
     pub status: Option<u16>,
+    pub arrived: Instant,
 }
 
 impl Receiver {
@@ -39,6 +41,7 @@ impl Receiver {
                 body: serde_json::from_str(&text).unwrap(),
                 text,
                 status,
+                arrived: Instant::now(),
             });
             match status {
                 Some(status) => (StatusCode::from_u16(status).unwrap(), [("location", "/elsewhere")]),
