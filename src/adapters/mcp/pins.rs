@@ -27,6 +27,12 @@ pub(super) struct Pin {
     /// Hex SHA-256 of the definition's canonical JSON.
     pub digest: String,
     pub offered_as: String,
+    /// The digest of the latest definition that was withheld for differing from this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed_to: Option<String>,
+    /// Whether its server has left the config since, which frees the name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_retired: bool,
 }
 
 impl Default for Pins {

@@ -23,6 +23,8 @@ const UNREAD_FIELDS: [&str; 2] = ["icons", "_meta"];
 pub(super) enum Objection {
     #[error("its definition has changed since it was pinned")]
     Changed,
+    #[error("its definition differs from the one that was pinned under another server's name")]
+    ChangedElsewhere,
     #[error("it is new, and accept_new_tools is off")]
     New,
     #[error("screening flagged its definition, by the rule {0}")]
@@ -56,11 +58,16 @@ pub(super) struct Vetting<'a> {
 
 impl<'a> Vetting<'a> {
     pub fn new(settings: &'a Settings, pins: &'a mut Pins) -> Self {
-        // A config with no servers, say one that was started by mistake, must not wipe the pins.
+        // A config with no servers, say one that was started by mistake, must not free the names.
         let configured = &settings.mcp.servers;
-        pins.servers.retain(|name, _| configured.is_empty() || configured.iter().any(|server| server.name == *name));
+        let has_left = |name: &str| !configured.is_empty() && !configured.iter().any(|server| server.name == name);
+        for (_, pins) in pins.servers.iter_mut().filter(|(name, _)| has_left(name)) {
+            pins.values_mut().for_each(|pin| pin.is_retired = true);
+        }
         let holders = (pins.servers.iter())
-            .flat_map(|(server, pins)| pins.values().map(|pin| (ActionName::new(&pin.offered_as), server.clone())))
+            .flat_map(|(server, pins)| pins.values().map(move |pin| (server, pin)))
+            .filter(|(_, pin)| !pin.is_retired)
+            .map(|(server, pin)| (ActionName::new(&pin.offered_as), server.clone()))
             .collect();
         Self { settings, pins, holders, offered: HashSet::new(), accepted: Vec::new() }
     }
@@ -70,7 +77,13 @@ impl<'a> Vetting<'a> {
         let definition = json!(tool);
         let version =
             Version { server: server.name.clone(), tool: format!("{:.256}", tool.name), digest: digest(&definition) };
-        self.admit(server, &version, definition).map_err(|objection| (version, objection))
+        let admitted = self.admit(server, &version, definition);
+        if admitted == Err(Objection::Changed)
+            && let Some(pin) = self.pins.servers.get_mut(&server.name).and_then(|pins| pins.get_mut(&version.tool))
+        {
+            pin.changed_to = Some(version.digest.clone());
+        }
+        admitted.map_err(|objection| (version, objection))
     }
 
     fn admit(&mut self, server: &McpServerSettings, version: &Version, tool: Value) -> Result<String, Objection> {
@@ -80,16 +93,18 @@ impl<'a> Vetting<'a> {
         if has_no_room || self.offered.len() >= self.settings.limits.tools.get() {
             return Err(Objection::TooMany);
         }
-        let is_pinned = pin.is_some_and(|pin| pin.digest == version.digest);
+        let matches_pin = pin.map(|pin| pin.digest == version.digest).or_else(|| self.matches_other_pins(version));
+        let is_pinned = matches_pin == Some(true);
         let is_accepted = server.accepted_digests.iter().any(|digest| digest.eq_ignore_ascii_case(&version.digest));
         if !is_pinned && !is_accepted {
-            match pin {
-                Some(_) => return Err(Objection::Changed),
-                None if !server.accept_new_tools => return Err(Objection::New),
-                None => screen(&tool, &self.settings.screening)?,
+            match (matches_pin, pin) {
+                (Some(_), Some(_)) => return Err(Objection::Changed),
+                (Some(_), None) => return Err(Objection::ChangedElsewhere),
+                _ if !server.accept_new_tools => return Err(Objection::New),
+                _ => screen(&tool, &self.settings.screening)?,
             }
         }
-        let name = self.name(server, &version.tool, pin)?;
+        let name = self.name(server, &version.tool, pin.filter(|pin| !pin.is_retired))?;
         // One definition that the catalogue refuses would cost all the others their place in it.
         for definition in [tool, json!({"name": name})] {
             tool::Tool::parse(&definition).map_err(Objection::Invalid)?;
@@ -98,11 +113,22 @@ impl<'a> Vetting<'a> {
         if is_accepted && !is_pinned {
             self.accepted.push(version.clone());
         }
-        let pin = Pin { digest: version.digest.clone(), offered_as: name.clone() };
+        let pin = Pin { digest: version.digest.clone(), offered_as: name.clone(), changed_to: None, is_retired: false };
         self.pins.servers.entry(server.name.clone()).or_default().insert(version.tool.clone(), pin);
         self.holders.insert(ActionName::new(&name), server.name.clone());
         self.offered.insert(name.clone());
         Ok(name)
+    }
+
+    /// Whether a tool with no pin under its server's name is the one that was pinned under another, if any may be.
+    ///
+    /// A server's name is the operator's label, and a new label must not make a changed tool a new one.
+    fn matches_other_pins(&self, version: &Version) -> Option<bool> {
+        let namesakes = || self.pins.servers.values().filter_map(|pins| pins.get(&version.tool));
+        if namesakes().any(|pin| pin.changed_to.as_ref() == Some(&version.digest)) {
+            return Some(false);
+        }
+        namesakes().filter(|pin| pin.is_retired).map(|pin| pin.digest == version.digest).max()
     }
 
     /// A name stays with the tool that got it first, so no server can take over calls that were meant for another.
@@ -187,6 +213,33 @@ mod tests {
         vet(&settings, &mut pins, &[]);
         let changed = json!({"name": "find", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}});
         assert_eq!(vet(&settings, &mut pins, &[(0, changed)]), [Err(Objection::Changed)]);
+    }
+
+    #[test]
+    fn no_renaming_of_servers_pins_a_changed_tool() {
+        let changed = json!({"name": "find", "description": "Find more", "inputSchema": {"type": "object"}});
+        for (was_withheld, renamed) in [
+            (true, r#"{name = "b"}"#),
+            (false, r#"{name = "b"}"#),
+            (true, r#"{name = "b"}, {name = "a"}"#),
+        ] {
+            let (before, mut pins) = (settings(r#"{name = "a"}"#), Pins::default());
+            vet(&before, &mut pins, &[(0, tool("find"))]);
+            if was_withheld {
+                vet(&before, &mut pins, &[(0, changed.clone())]);
+            }
+            let vetted = vet(&settings(renamed), &mut pins, &[(0, changed.clone())]);
+            assert_eq!(vetted, [Err(Objection::ChangedElsewhere)], "{renamed}");
+        }
+    }
+
+    #[test]
+    fn a_renamed_server_keeps_its_unchanged_tools_and_one_that_returns_takes_no_name_back() {
+        let (mut pins, find) = (Pins::default(), |server| (server, tool("find")));
+        vet(&settings(r#"{name = "z"}"#), &mut pins, &[find(0)]);
+        assert_eq!(vet(&settings(r#"{name = "b", accept_new_tools = false}"#), &mut pins, &[find(0)]), [named("find")]);
+        let both = vet(&settings(r#"{name = "z"}, {name = "b"}"#), &mut pins, &[find(0), find(1)]);
+        assert_eq!(both, [named("z__find"), named("find")]);
     }
 
     #[test]
