@@ -9,7 +9,7 @@ use serde::Deserialize;
 use smart_default::SmartDefault;
 use url::Url;
 
-use super::settings::{count, seconds};
+use super::settings::{count, is_plain_name, seconds};
 use super::{ENV_PREFIX, MEBIBYTE};
 use crate::tool::ActionName;
 
@@ -40,6 +40,8 @@ pub enum FlaggedOutputs {
 #[serde(default, deny_unknown_fields)]
 pub struct McpServerSettings {
     pub name: String,
+    /// Empty: the only tenant.
+    pub tenants: Vec<String>,
     pub command: Vec<String>,
     pub working_dir: PathBuf,
     pub env: BTreeMap<String, String>,
@@ -66,10 +68,16 @@ impl McpSettings {
         }
     }
 
-    pub(super) fn validate(&self) -> Result<(), String> {
+    pub(super) fn validate(&self, tenants: usize) -> Result<(), String> {
         let mut names = HashSet::new();
         for (index, server) in self.servers.iter().enumerate() {
             server.validate().map_err(|cause| format!("servers[{index}].{cause}"))?;
+            if tenants > 1 && server.tenants.is_empty() {
+                return Err(format!(
+                    "servers[{index}].tenants: the keys belong to {tenants} tenants, so name those that may use `{}`",
+                    server.name
+                ));
+            }
             if !names.insert(ActionName::new(&server.name)) {
                 return Err(format!("servers[{index}].name: an earlier server is called `{}` too", server.name));
             }
@@ -82,8 +90,8 @@ impl McpServerSettings {
     /// Whether a server that was started with `other` can go on running under these settings.
     pub fn runs_like(&self, other: &Self) -> bool {
         let Self { trusted, prefix, accept_new_tools, .. } = *self;
-        let accepted_digests = self.accepted_digests.clone();
-        *self == Self { trusted, prefix, accept_new_tools, accepted_digests, ..other.clone() }
+        let (tenants, accepted_digests) = (self.tenants.clone(), self.accepted_digests.clone());
+        *self == Self { tenants, trusted, prefix, accept_new_tools, accepted_digests, ..other.clone() }
     }
 
     /// The error names the header and never quotes its value.
@@ -114,6 +122,7 @@ impl McpServerSettings {
             _ if self.pass_env.iter().any(|name| name.to_uppercase().starts_with(ENV_PREFIX)) => {
                 "pass_env: the gateway's own variables are never passed on"
             }
+            _ if !self.tenants.iter().all(|tenant| is_plain_name(tenant)) => "tenants: each must be a tenant's name",
             _ if !self.accepted_digests.iter().all(is_digest) => "accepted_digests: each must be 64 hex digits",
             _ => return self.http_headers().map(drop),
         };
@@ -142,9 +151,10 @@ mod tests {
             (r#"{name = "a", url = "http://a.test", headers = {A = "1\n2"}}"#, "[0].headers.A"),
             (r#"{name = "a", command = ["x"], headers = {A = "1"}}"#, "[0].headers"),
             (r#"{name = "a", command = ["x"], pass_env = ["INTENTGATE_STORE__URL"]}"#, "[0].pass_env"),
+            (r#"{name = "a", command = ["x"], tenants = ["*"]}"#, "[0].tenants"),
             (r#"{name = "a", command = ["x"], accepted_digests = ["abc"]}"#, "[0].accepted_digests"),
         ] {
-            let cause = read(servers).validate().unwrap_err();
+            let cause = read(servers).validate(1).unwrap_err();
             assert!(cause.starts_with(&format!("servers{setting}:")), "{servers}: {cause}");
         }
     }

@@ -1,6 +1,6 @@
 //! Every setting and its default. `config/intentgate.toml` explains each, and a test keeps the two alike.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 use url::Url;
 
-use super::McpSettings;
+use super::{McpServerSettings, McpSettings};
 use crate::compiler::CompilerSettings;
 use crate::conversation::ConversationSettings;
 use crate::decide::PolicySettings;
@@ -228,6 +228,19 @@ impl Settings {
         self.server.data_dir.join("journal")
     }
 
+    pub fn tenants(&self) -> BTreeSet<&str> {
+        self.keys.iter().map(|key| key.tenant.as_str()).collect()
+    }
+
+    /// The tenants that may see and call a server's tools.
+    pub fn tenants_of(&self, server: &McpServerSettings) -> BTreeSet<&str> {
+        let mut tenants = self.tenants();
+        if !server.tenants.is_empty() || tenants.len() > 1 {
+            tenants.retain(|tenant| server.tenants.iter().any(|named| named == tenant));
+        }
+        tenants
+    }
+
     /// Takes over the tables that a running gateway cannot change.
     pub fn keep_deployment(&mut self, running: &Self) {
         self.server = running.server.clone();
@@ -250,7 +263,7 @@ impl Settings {
     pub(super) fn validate(&self) -> Result<(), String> {
         self.compiler.validate().map_err(|cause| format!("compiler.{cause}"))?;
         self.screening.validate().map_err(|cause| format!("screening.{cause}"))?;
-        self.mcp.validate().map_err(|cause| format!("mcp.{cause}"))?;
+        self.mcp.validate(self.tenants().len()).map_err(|cause| format!("mcp.{cause}"))?;
         if self.limits.json_depth.get() > MAX_JSON_DEPTH {
             return Err(format!("limits.json_depth: at most {MAX_JSON_DEPTH}"));
         }
@@ -275,16 +288,19 @@ impl Settings {
 }
 
 impl KeySettings {
-    /// Names go unescaped into store keys and are read back from journal lines, hence the characters left out.
     pub fn validate(&self) -> Result<(), String> {
         for (field, name) in [("name", &self.name), ("tenant", &self.tenant)] {
-            let is_reserved = |letter: char| letter.is_control() || "\"\\:*".contains(letter);
-            if !(1..=128).contains(&name.len()) || name.contains(is_reserved) {
+            if !is_plain_name(name) {
                 return Err(format!("{field}: must be 1 to 128 bytes, with none of \" \\ : *"));
             }
         }
         Ok(())
     }
+}
+
+/// Names go unescaped into store keys and are read back from journal lines, hence the characters left out.
+pub(super) fn is_plain_name(name: &str) -> bool {
+    (1..=128).contains(&name.len()) && !name.contains(|letter: char| letter.is_control() || "\"\\:*".contains(letter))
 }
 
 pub fn default_tenant() -> String {

@@ -52,7 +52,7 @@ impl Gateway {
         let Some(shared) = self.store.shared().filter(|_| entry.seq.is_none()) else { return Ok(()) };
         let sealed = self.sealed();
         let tenants: BTreeSet<&str> = match tenant {
-            EVERY_TENANT => sealed.settings.keys.iter().map(|key| key.tenant.as_str()).collect(),
+            EVERY_TENANT => sealed.settings.tenants(),
             one => [one].into(),
         };
         entry.seq = Some(Box::pin(shared.publish(entry, &Vec::from_iter(tenants), self.journal.written().seq)).await?);

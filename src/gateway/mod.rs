@@ -3,6 +3,7 @@
 mod activity;
 mod approvals;
 mod audit;
+mod cancellations;
 mod catalogue;
 mod compile;
 mod conversations;

@@ -2,17 +2,20 @@
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
+use axum::http::Request;
 use axum::http::request::Parts;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::post;
 use axum::{Extension, Json};
 use serde::de::IgnoredAny;
+use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::auth::Agent;
+use super::client::Client;
 use super::extract::Id;
-use crate::adapters::mcp::{Endpoint, Proxy, RunReport, endpoint};
+use crate::adapters::mcp::{Proxy, RunReport};
 use crate::adapters::problem::Problem;
 use crate::gateway::Gateway;
 use crate::json;
@@ -20,20 +23,28 @@ use crate::json;
 /// MCP's own specification describes `/mcp`, so the OpenAPI document leaves it out.
 pub fn routes(proxy: Proxy) -> OpenApiRouter<Gateway> {
     // `middleware` has applied the configured limit.
-    let exchange = post(exchange).layer((DefaultBodyLimit::disable(), Extension(endpoint(proxy.clone()))));
+    let exchange = post(exchange).layer(DefaultBodyLimit::disable());
     OpenApiRouter::new().route("/mcp", exchange).routes(routes!(run)).layer(Extension(proxy))
 }
 
 async fn exchange(
     State(gateway): State<Gateway>,
-    _: Agent,
-    Extension(endpoint): Extension<Endpoint>,
+    Agent(caller): Agent,
+    Extension(proxy): Extension<Proxy>,
+    Extension(client): Extension<Client>,
     head: Parts,
     body: Bytes,
 ) -> Result<Response, Problem> {
     json::parse::<IgnoredAny>(&body, gateway.sealed().settings.limits.json_depth.get())?;
-    let request = axum::http::Request::from_parts(head, axum::body::Body::from(body));
-    Ok(Box::pin(endpoint.handle(request)).await.into_response())
+    let hung_up = CancellationToken::new();
+    let mut answer = Box::pin(proxy.exchange(caller, Request::from_parts(head, body), hung_up.clone()));
+    tokio::select! {
+        biased;
+        () = client.hangs_up() => hung_up.cancel(),
+        answer = &mut answer => return Ok(answer?),
+    }
+    tracing::info!("an MCP client hung up");
+    Ok(answer.await?)
 }
 
 /// Run a plan on the MCP servers

@@ -3,6 +3,7 @@
 mod approvals;
 mod audit;
 mod auth;
+mod client;
 mod conversations;
 mod events;
 mod extract;

@@ -15,6 +15,7 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
 
+use super::client::Client;
 use super::middleware::Middleware;
 use crate::adapters::mcp::Proxy;
 use crate::gateway::Gateway;
@@ -62,7 +63,11 @@ pub async fn serve(listener: TcpListener, gateway: Gateway, proxy: Proxy, large_
 
         let has_key = Arc::new(AtomicBool::new(false));
         let state = Arc::new((middleware.clone(), has_key.clone()));
-        let service = service_fn(move |request| {
+        let (reader, writer) = stream.into_split();
+        let client = Client::new(reader);
+        let stream = tokio::io::join(client.clone(), writer);
+        let service = service_fn(move |mut request: hyper::Request<_>| {
+            request.extensions_mut().insert(client.clone());
             let state = state.clone();
             async move { Ok::<_, Infallible>(state.0.handle(request, &state.1).await) }
         });

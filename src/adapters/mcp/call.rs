@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock};
+use jiff::Timestamp;
+use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, RequestId};
 use serde_json::json;
 use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
 
 use super::fault::CallError;
 use super::offer::Route;
@@ -34,6 +36,8 @@ const WARNING: &str = "Warning from intentgate: the result below seems to hold i
 pub(super) enum Failure {
     #[error("There is no tool `{0:.128}`, or the gateway withholds it.")]
     UnknownTool(String),
+    #[error("The client closed its connection, so the call was not made.")]
+    Abandoned,
     #[error("The MCP server `{0}` {1}")]
     Server(String, CallError),
     #[error("intentgate could not judge this call, so it was not made: {0}")]
@@ -51,19 +55,32 @@ pub(super) struct Answer {
 
 impl Proxy {
     /// A refusal is a result too, so that the model reads why.
-    pub(super) async fn call(&self, caller: &Caller, mut call: AuditRequest) -> Result<CallToolResult, Failure> {
-        let mut route = self.live_route(&call.action).await?;
+    pub(super) async fn call(
+        &self,
+        caller: &Caller,
+        mut call: AuditRequest,
+        id: &RequestId,
+        hung_up: &CancellationToken,
+    ) -> Result<CallToolResult, Failure> {
+        let began = Timestamp::now();
+        let mut route = self.live_route(caller, &call.action).await?;
+        if hung_up.is_cancelled() {
+            return Err(Failure::Abandoned);
+        }
         let mut decision = self.gateway.audit_standing(caller, &mut call).await?;
         if let Some(ticket) = &decision.approval
             && self.is_decided_in_time(caller, &ticket.id).await?
         {
-            call.approval_id = Some(ticket.id.clone());
-            route = self.live_route(&call.action).await?;
-            decision = self.gateway.audit(caller, &call).await?;
+            route = self.live_route(caller, &call.action).await?;
+            // The approval is left for the call that the client makes in this one's place.
+            if !self.gateway.is_cancelled(caller, &json!(id), began).await? && !hung_up.is_cancelled() {
+                call.approval_id = Some(ticket.id.clone());
+                decision = self.gateway.audit(caller, &call).await?;
+            }
         }
         let mut result = match decision.decision {
             Outcome::Allow => {
-                let outcome = route.call(&call, Duration::MAX).await;
+                let outcome = route.call(&call, Duration::MAX, hung_up).await;
                 self.for_model(self.take(caller, &call, &decision, &route, outcome).await?)
             }
             Outcome::Deny | Outcome::ApprovalRequired => error_result(refusal(&decision)),
@@ -73,8 +90,8 @@ impl Proxy {
     }
 
     /// Asked before an audit, so that a server that is down uses up no approval and no node.
-    pub(super) async fn live_route(&self, name: &str) -> Result<Arc<Route>, Failure> {
-        let route = self.offer.load().route(name).ok_or_else(|| Failure::UnknownTool(name.into()))?;
+    pub(super) async fn live_route(&self, caller: &Caller, name: &str) -> Result<Arc<Route>, Failure> {
+        let route = self.offer.load().route(&caller.tenant, name).ok_or_else(|| Failure::UnknownTool(name.into()))?;
         route.upstream.peer().await.map_err(|error| route.failure(error))?;
         Ok(route)
     }
@@ -124,9 +141,15 @@ impl Proxy {
 
 impl Route {
     /// Sends the name and the arguments that were judged, and nothing else of the client's request.
-    pub async fn call(&self, call: &AuditRequest, limit: Duration) -> Result<CallToolResult, CallError> {
+    pub async fn call(
+        &self,
+        call: &AuditRequest,
+        limit: Duration,
+        hung_up: &CancellationToken,
+    ) -> Result<CallToolResult, CallError> {
         let arguments = call.payload.as_object().cloned().unwrap_or_default();
-        self.upstream.call(CallToolRequestParams::new(self.own_name.clone()).with_arguments(arguments), limit).await
+        let call = CallToolRequestParams::new(self.own_name.clone()).with_arguments(arguments);
+        self.upstream.call(call, limit, hung_up).await
     }
 
     fn failure(&self, error: CallError) -> Failure {

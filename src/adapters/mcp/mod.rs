@@ -33,7 +33,6 @@ use tokio_util::task::TaskTracker;
 
 pub use pins::PinsError;
 pub use report::RunReport;
-pub use server::{Endpoint, endpoint};
 
 use self::offer::Offer;
 use self::registry::{Registry, Server};
@@ -104,14 +103,14 @@ impl Proxy {
         self.supervisors.wait().await;
     }
 
-    /// Asks every server for its tools again, and gives those on offer.
-    async fn fresh_tools(&self) -> Vec<Tool> {
+    /// Asks every server for its tools again, and gives those on offer to the tenant.
+    async fn fresh_tools(&self, tenant: &str) -> Vec<Tool> {
         let upstreams: Vec<_> = self.registry.lock().await.upstreams().collect();
         let refreshed = join_all(upstreams.iter().map(|upstream| upstream.refresh()));
         if self.gateway.stopping.run_until_cancelled(refreshed).await.is_some() {
             self.registry.lock().await.update(&self.offer).await;
         }
-        self.offer.load().definitions()
+        self.offer.load().definitions(tenant)
     }
 
     async fn keep_current(self) {

@@ -1,7 +1,7 @@
 //! The tools that clients see at one moment, and the server behind each.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rmcp::model::Tool;
@@ -22,6 +22,8 @@ pub(super) struct Route {
     pub own_name: Cow<'static, str>,
     pub upstream: Arc<Upstream>,
     pub is_trusted: bool,
+    /// For any other tenant, the tool does not exist.
+    pub tenants: Arc<BTreeSet<String>>,
 }
 
 impl Offer {
@@ -32,15 +34,19 @@ impl Offer {
     }
 
     /// Only the exact name counts, as in MCP.
-    pub fn route(&self, name: &str) -> Option<Arc<Route>> {
-        self.by_name.get(name).cloned()
+    pub fn route(&self, tenant: &str, name: &str) -> Option<Arc<Route>> {
+        self.by_name.get(name).filter(|route| route.tenants.contains(tenant)).cloned()
     }
 
     pub fn routes(&self) -> &[Arc<Route>] {
         &self.routes
     }
 
-    pub fn definitions(&self) -> Vec<Tool> {
-        self.routes.iter().map(|route| route.definition.clone()).collect()
+    pub fn definitions(&self, tenant: &str) -> Vec<Tool> {
+        self.routes
+            .iter()
+            .filter(|route| route.tenants.contains(tenant))
+            .map(|route| route.definition.clone())
+            .collect()
     }
 }

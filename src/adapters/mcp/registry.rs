@@ -1,6 +1,6 @@
 //! Turns what the servers list into the offer and the catalogue, and tells the operator what it withholds.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ pub(super) struct Registry {
     /// Each is announced once while it stays withheld.
     withheld: HashSet<Version>,
     unwritten: BTreeMap<&'static str, Value>,
-    unrecorded: VecDeque<(EventType, Notice)>,
+    unrecorded: VecDeque<(EventType, String, Notice)>,
 }
 
 pub(super) struct Server {
@@ -87,8 +87,8 @@ impl Registry {
         if !self.unwritten.is_empty() {
             tokio::task::block_in_place(|| self.write_files());
         }
-        while let Some((kind, notice)) = self.unrecorded.front()
-            && self.gateway.record(*kind, EVERY_TENANT, notice).await.is_ok()
+        while let Some((kind, tenant, notice)) = self.unrecorded.front()
+            && self.gateway.record(*kind, tenant, notice).await.is_ok()
         {
             self.unrecorded.pop_front();
         }
@@ -118,6 +118,8 @@ impl Registry {
         let mut vetting = Vetting::new(&sealed.settings, &mut self.pins);
         let (mut offer, mut withheld) = (Offer::default(), Vec::new());
         for Server { settings, upstream } in &self.servers {
+            let tenants: Arc<BTreeSet<_>> =
+                Arc::new(sealed.settings.tenants_of(settings).into_iter().map(String::from).collect());
             for mut definition in upstream.tools.load().iter().cloned() {
                 match vetting.vet(settings, &definition) {
                     Ok(name) => {
@@ -130,6 +132,7 @@ impl Registry {
                             own_name,
                             upstream: upstream.clone(),
                             is_trusted: settings.trusted,
+                            tenants: tenants.clone(),
                         });
                     }
                     Err((version, objection)) => {
@@ -154,13 +157,21 @@ impl Registry {
                     reason,
                     "a tool is withheld; its definition is in {WITHHELD_FILE}"
                 );
-                self.unrecorded.push_back((EventType::ToolWithheld, notice));
+                self.tell(EventType::ToolWithheld, &notice);
             }
         }
         for version in accepted {
             let reason = "its digest is in accepted_digests".into();
-            self.unrecorded.push_back((EventType::ToolAccepted, Notice { version, reason }));
+            self.tell(EventType::ToolAccepted, &Notice { version, reason });
         }
+    }
+
+    /// Only the tenants of a server hear of its tools.
+    fn tell(&mut self, kind: EventType, notice: &Notice) {
+        let server = self.servers.iter().find(|server| server.settings.name == notice.version.server);
+        let tenants = server.map(|server| server.settings.tenants.clone()).filter(|named| !named.is_empty());
+        let tenants = tenants.unwrap_or_else(|| vec![EVERY_TENANT.into()]);
+        self.unrecorded.extend(tenants.into_iter().map(|tenant| (kind, tenant, notice.clone())));
         self.unrecorded.truncate(MAX_UNRECORDED);
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rmcp::model::CallToolResult;
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
 use super::Proxy;
 use super::call::{Failure, refusal};
@@ -56,7 +57,7 @@ impl Run {
             }
             PlanStatus::Compiled => (plan.nodes.iter())
                 .filter(|node| matches!(progress.get(&node.node_id), Some(NodeStatus::Compiled | NodeStatus::Pending)))
-                .find(|node| offer.route(&node.tool_name).is_none())
+                .find(|node| offer.route(&self.caller.tenant, &node.tool_name).is_none())
                 .map(|node| format!("node {} needs `{}`, which no MCP server offers", node.node_id, node.tool_name)),
         }
     }
@@ -98,7 +99,7 @@ impl Run {
             Ok(call) => call,
             Err(cause) => return Ok(Step::Stopped(cause)),
         };
-        let route = proxy.live_route(&node.tool_name).await?;
+        let route = proxy.live_route(caller, &node.tool_name).await?;
         let Some(decision) = proxy.gateway.audit_node(caller, plan, node, &mut call).await? else {
             return Ok(Step::Skipped);
         };
@@ -121,14 +122,16 @@ impl Run {
     async fn attempt(&self, node: &Node, route: &Route, call: &AuditRequest) -> Result<CallToolResult, CallError> {
         let (gateway, limit) = (&self.proxy.gateway, Duration::from_millis(node.timeout_ms));
         let may_repeat = node.idempotent && gateway.is_idempotent(&node.tool_name);
-        let mut outcome = route.call(call, limit).await;
+        // A run goes on when its caller hangs up: the next one reports what it did.
+        let never = CancellationToken::new();
+        let mut outcome = route.call(call, limit, &never).await;
         for pause in RETRY_PAUSES.into_iter().filter(|_| may_repeat) {
             if !outcome.as_ref().is_err_and(CallError::is_transient)
                 || gateway.stopping.run_until_cancelled(tokio::time::sleep(pause)).await.is_none()
             {
                 break;
             }
-            outcome = route.call(call, limit).await;
+            outcome = route.call(call, limit, &never).await;
         }
         outcome
     }

@@ -2,43 +2,82 @@
 
 use std::sync::Arc;
 
+use axum::body::{Body, Bytes};
+use axum::http::Request;
 use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, ErrorData, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, Tool,
+    CacheScope, CallToolRequestParams, CallToolResponse, CancelledNotificationMethod, ErrorData, ListToolsResult,
+    PaginatedRequestParams, RequestId, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{RoleServer, ServerHandler};
+use serde::Deserialize;
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use super::Proxy;
 use super::call::{Failure, error_result};
-use crate::gateway::{AuditRequest, Caller};
+use crate::gateway::{AuditRequest, Caller, Error};
 
 const PLAN_HEADER: &str = "Intentgate-Plan";
 const PLAN_META: &str = "intentgate/plan_id";
 
-pub type Endpoint = StreamableHttpService<Proxy, NeverSessionManager>;
-
-/// It expects a request whose size has been checked, with an `Arc<Caller>` in its extensions.
-pub fn endpoint(proxy: Proxy) -> Endpoint {
-    let config = StreamableHttpServerConfig::default()
-        .with_legacy_session_mode(false)
-        .with_json_response(true)
-        .with_max_request_body_bytes(usize::MAX)
-        // The check of `Host` is against DNS rebinding, and a page that rebinds has no bearer key.
-        .disable_allowed_hosts();
-    Endpoint::new(move || Ok(proxy.clone()), Arc::default(), config)
+/// The server as one request sees it.
+#[derive(Clone)]
+struct Exchange {
+    proxy: Proxy,
+    caller: Arc<Caller>,
+    hung_up: CancellationToken,
 }
 
-impl ServerHandler for Proxy {
+/// How a client of an older revision cancels. Without sessions, the SDK drops this unread.
+#[derive(Deserialize)]
+struct Cancellation {
+    #[serde(rename = "method")]
+    _method: CancelledNotificationMethod,
+    params: Cancelled,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Cancelled {
+    request_id: RequestId,
+}
+
+impl Proxy {
+    /// Answers one message, whose size has been checked. Cancel `hung_up` when its client's connection closes.
+    pub async fn exchange(
+        self,
+        caller: Arc<Caller>,
+        request: Request<Bytes>,
+        hung_up: CancellationToken,
+    ) -> Result<Response, Error> {
+        if let Ok(Cancellation { params, .. }) = serde_json::from_slice(request.body()) {
+            self.gateway.cancel(&caller, &json!(params.request_id)).await?;
+        }
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .with_max_request_body_bytes(usize::MAX)
+            // The check of `Host` is against DNS rebinding, and a page that rebinds has no bearer key.
+            .disable_allowed_hosts();
+        let exchange = Exchange { proxy: self, caller, hung_up };
+        let service =
+            StreamableHttpService::new(move || Ok(exchange.clone()), Arc::<NeverSessionManager>::default(), config);
+        Ok(service.handle(request.map(Body::from)).await.into_response())
+    }
+}
+
+impl ServerHandler for Exchange {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build()).with_server_info(super::identity())
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.offer.load().route(name).map(|route| route.definition.clone())
+        self.proxy.offer.load().route(&self.caller.tenant, name).map(|route| route.definition.clone())
     }
 
     async fn list_tools(
@@ -49,7 +88,7 @@ impl ServerHandler for Proxy {
         if page.is_some_and(|page| page.cursor.is_some_and(|cursor| !cursor.is_empty())) {
             return Err(invalid("cursor: every tool is on the first page".into()));
         }
-        let tools = self.fresh_tools().await;
+        let tools = self.proxy.fresh_tools(&self.caller.tenant).await;
         Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
@@ -59,16 +98,14 @@ impl ServerHandler for Proxy {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let http = context.extensions.get::<Parts>();
-        let Some((http, caller)) = http.and_then(|http| Some((http, http.extensions.get::<Arc<Caller>>()?))) else {
-            return Err(ErrorData::internal_error("the caller is not known", None));
-        };
+        let http = http.ok_or_else(|| ErrorData::internal_error("the request's headers are not known", None))?;
         let call = AuditRequest {
             action: request.name.into(),
             payload: request.arguments.unwrap_or_default().into(),
             plan_id: plan_id(http, &context)?,
             approval_id: None,
         };
-        let result = match Box::pin(self.call(caller, call)).await {
+        let result = match Box::pin(self.proxy.call(&self.caller, call, &context.id, &self.hung_up)).await {
             Ok(result) => result,
             Err(unknown @ Failure::UnknownTool(_)) => return Err(invalid(unknown.to_string())),
             Err(failure) => error_result(failure),

@@ -109,11 +109,20 @@ impl Upstream {
     }
 
     /// `limit` can shorten the server's own timeout, and includes the wait for a free place.
-    pub async fn call(&self, call: CallToolRequestParams, limit: Duration) -> Result<CallToolResult, CallError> {
+    ///
+    /// `hung_up` stops a call only until it is sent. After that it may take effect, so its result must be recorded.
+    pub async fn call(
+        &self,
+        call: CallToolRequestParams,
+        limit: Duration,
+        hung_up: &CancellationToken,
+    ) -> Result<CallToolResult, CallError> {
         let (peer, limit) = (self.peer().await?, limit.min(self.timeout()));
         let deadline = Instant::now() + limit;
         let place = self.gateway.stopping.run_until_cancelled(timeout_at(deadline, self.calls.acquire()));
-        let Some(Ok(_place)) = place.await else { return Err(CallError::Unavailable) };
+        let Some(Some(Ok(_place))) = hung_up.run_until_cancelled(place).await else {
+            return Err(CallError::Unavailable);
+        };
         let stopped = async {
             self.gateway.stopping.cancelled().await;
             sleep(STOP_WAIT).await;

@@ -218,11 +218,9 @@ mod tests {
     #[test]
     fn no_renaming_of_servers_pins_a_changed_tool() {
         let changed = json!({"name": "find", "description": "Find more", "inputSchema": {"type": "object"}});
-        for (was_withheld, renamed) in [
-            (true, r#"{name = "b"}"#),
-            (false, r#"{name = "b"}"#),
-            (true, r#"{name = "b"}, {name = "a"}"#),
-        ] {
+        for (was_withheld, renamed) in
+            [(true, r#"{name = "b"}"#), (false, r#"{name = "b"}"#), (true, r#"{name = "b"}, {name = "a"}"#)]
+        {
             let (before, mut pins) = (settings(r#"{name = "a"}"#), Pins::default());
             vet(&before, &mut pins, &[(0, tool("find"))]);
             if was_withheld {

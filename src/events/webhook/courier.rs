@@ -81,7 +81,16 @@ impl Courier {
     pub fn new(endpoint: Endpoint, journal: Arc<Journal>, cursors: &Cursors) -> io::Result<Self> {
         let (cursor, file) = cursors.open(&endpoint)?;
         let client = Endpoint::client().map_err(io::Error::other)?;
-        Ok(Self { endpoint, journal, file, cursor, progress: Arc::default(), client, in_outage: false, quiet_until: Instant::now() })
+        Ok(Self {
+            endpoint,
+            journal,
+            file,
+            cursor,
+            progress: Arc::default(),
+            client,
+            in_outage: false,
+            quiet_until: Instant::now(),
+        })
     }
 
     pub fn progress(&self) -> Arc<Progress> {

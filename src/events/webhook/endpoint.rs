@@ -127,14 +127,14 @@ impl Endpoint {
                 return Attempt::Unavailable { cause: root_cause(&error.without_url()), retry_after: Duration::ZERO };
             }
         };
-        let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| delay(value.to_str().ok()?, SystemTime::now()));
+        let retry_after =
+            response.headers().get(RETRY_AFTER).and_then(|value| delay(value.to_str().ok()?, SystemTime::now()));
         match response.status() {
             status if status.is_success() => Attempt::Delivered,
             StatusCode::GONE => Attempt::Gone,
-            status if matches!(status.as_u16(), 429 | 502..=504) => Attempt::Unavailable {
-                cause: status.to_string(),
-                retry_after: retry_after.unwrap_or_default(),
-            },
+            status if matches!(status.as_u16(), 429 | 502..=504) => {
+                Attempt::Unavailable { cause: status.to_string(), retry_after: retry_after.unwrap_or_default() }
+            }
             status => Attempt::Refused(status),
         }
     }

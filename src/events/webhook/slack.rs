@@ -60,7 +60,8 @@ fn text(event: &Event, approvals_page: &str) -> String {
 fn quote(value: &Value) -> String {
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     // The separators of lines and paragraphs, and the marks that turn the direction of what follows.
-    let moves_text = |letter: char| letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let moves_text =
+        |letter: char| letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     format!("`{}`", escape(&text).replace('`', "'").replace(moves_text, " "))
 }
 

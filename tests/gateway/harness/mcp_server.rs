@@ -63,9 +63,9 @@ impl McpServer {
         Self { url, script, _stop: stop }
     }
 
-    /// An `[[mcp.servers]]` table, to which more settings can be appended.
+    /// An `[[mcp.servers]]` table for acme, to which more settings can be appended.
     pub fn settings(&self, name: &str) -> String {
-        format!("[[mcp.servers]]\nname = \"{name}\"\nurl = \"{}\"\n", self.url)
+        format!("[[mcp.servers]]\nname = \"{name}\"\ntenants = [\"acme\"]\nurl = \"{}\"\n", self.url)
     }
 
     pub fn script(&self) -> MutexGuard<'_, Script> {

@@ -1,9 +1,11 @@
 //! What happens to a call: the audit, the human, the plan, and its result.
 
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{INJECTION, assert_fails, decision, find_note, outcome, publish, step, text};
-use crate::harness::{Gateway, McpServer, bearer, eventually, mcp_tool};
+use crate::harness::{Answer, Gateway, McpServer, REVISIONS, Redis, bearer, eventually, mcp_tool};
+use crate::replicas::replicas;
 
 const NO_WAIT: &str = "[mcp]\napproval_wait_seconds = 0\n";
 
@@ -59,6 +61,59 @@ async fn a_call_that_is_made_again_after_its_approval_goes_through_once() {
     assert_eq!(racing.iter().filter(|result| result["isError"] != true).count(), 1);
     assert_fails(&call("Tea").await, "needs a human");
     assert_eq!(server.calls("publish"), [json!({"title": "Tea"})]);
+}
+
+#[tokio::test]
+async fn a_client_that_hangs_up_leaves_its_approval_to_the_retry() {
+    let server = McpServer::start(&[publish()]);
+    let gateway = Gateway::start(&("[mcp]\napproval_wait_seconds = 600\n".to_owned() + &server.settings("blog")));
+    // The large one is served on other threads.
+    for (round, title) in ["Tea".to_owned(), "Tea ".repeat(5000)].into_iter().enumerate() {
+        let id = tokio::select! {
+            result = gateway.call("publish", json!({"title": title})) => panic!("{result}"),
+            id = pending_approval(&gateway) => id,
+        };
+        eventually("the hang-up", async || (gateway.log().matches("hung up").count() > round).then_some(())).await;
+        gateway.decide(&id, "approve").await;
+        text(&gateway.call("publish", json!({"title": title})).await);
+        assert_eq!(server.calls("publish").len(), round + 1);
+    }
+}
+
+async fn cancel_by_notice(called: &Gateway, notified: &Gateway, server: &McpServer) {
+    let send = |gateway: &Gateway, message: &Value| {
+        (gateway.request(Method::POST, "/mcp", "agent").header("mcp-protocol-version", REVISIONS[1]))
+            .header("accept", "application/json, text/event-stream")
+            .json(message)
+    };
+    let call = json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "publish"}});
+    let approve = async |cancelled: u32| {
+        let id = pending_approval(called).await;
+        let notice = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": cancelled}});
+        assert_eq!(Answer::to(send(notified, &notice)).await.status, 202);
+        called.decide(&id, "approve").await;
+    };
+    assert_fails(&tokio::join!(outcome(send(called, &call)), approve(7)).0, "has not been made");
+    assert!(server.calls("publish").is_empty());
+    assert_eq!(text(&outcome(send(called, &call)).await), "{}");
+    // Neither the old notice nor one for another request cancels a new call.
+    assert_eq!(text(&tokio::join!(outcome(send(called, &call)), approve(8)).0), "{}");
+    assert_eq!(server.calls("publish").len(), 2);
+}
+
+#[tokio::test]
+async fn an_older_client_that_cancels_leaves_its_approval_to_the_retry() {
+    let server = McpServer::start(&[publish()]);
+    let gateway = Gateway::start(&server.settings("blog"));
+    cancel_by_notice(&gateway, &gateway, &server).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_cancellation_counts_at_whichever_replica_it_arrives() {
+    let (server, redis) = (McpServer::start(&[publish()]), Redis::start());
+    let [called, notified] = replicas(&redis, &server.settings("blog"));
+    cancel_by_notice(&called, &notified, &server).await;
 }
 
 #[tokio::test]

@@ -10,7 +10,7 @@ use crate::harness::{Gateway, McpServer, REVISIONS, eventually};
 
 fn child(revision: &str) -> String {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gateway/mcp/server.sh");
-    format!("[[mcp.servers]]\nname = \"child\"\ncommand = [\"sh\", {script:?}, \"{revision}\"]\n")
+    format!("[[mcp.servers]]\nname = \"child\"\ntenants = [\"acme\"]\ncommand = [\"sh\", {script:?}, \"{revision}\"]\n")
 }
 
 /// The process id of the child, once one answers.
@@ -97,7 +97,7 @@ async fn children_and_their_own_children_end_with_the_gateway() {
 async fn a_server_that_is_missing_or_silent_holds_nothing_up_and_joins_when_it_can() {
     let (silent, healthy) = (McpServer::start(&[publish()]), McpServer::start(&[find_note()]));
     silent.hold("tools/list");
-    let missing = "[[mcp.servers]]\nname = \"missing\"\ncommand = [\"./no-such-program\"]\n";
+    let missing = "[[mcp.servers]]\nname = \"missing\"\ntenants = [\"acme\"]\ncommand = [\"./no-such-program\"]\n";
     let gateway = Gateway::start(&(silent.settings("blog") + missing + &healthy.settings("notes")));
     assert_eq!(text(&gateway.call("find_note", json!({})).await), "{}");
     silent.release("tools/list");

@@ -164,3 +164,32 @@ async fn a_reload_adds_and_removes_servers_and_the_catalogue_follows() {
     let handshakes = notes.script().requests.iter().filter(|(_, sent)| sent["method"] == "server/discover").count();
     assert_eq!(handshakes, 1);
 }
+
+#[tokio::test]
+async fn a_servers_tools_do_not_exist_for_a_tenant_that_it_does_not_name() {
+    let notes = McpServer::start(&[find_note(), mcp_tool("add", INJECTION, "sum", true)]);
+    let clock = McpServer::start(&[mcp_tool("get_time", "Look it up", "city", true)]);
+    let gateway = Gateway::start(&(notes.settings("notes") + &clock.settings("clock").replace("acme", "globex")));
+    let foreign =
+        |method, params| outcome(mcp_request(gateway.request(Method::POST, "/mcp", "foreign-agent"), method, params));
+    assert_eq!(gateway.tool_names().await, ["find_note"]);
+    assert_eq!(foreign("tools/list", json!({})).await["tools"], json!(clock.script().tools));
+    assert_eq!(foreign("tools/call", json!({"name": "find_note"})).await["code"], -32602);
+    assert_eq!(text(&foreign("tools/call", json!({"name": "get_time"})).await), "{}");
+
+    let request =
+        json!({"prompt": "Find it", "tools": [find_note()], "steps": [step("a", "find_note", json!({}), &[])]});
+    let plan = gateway.post("/compile", "foreign-agent", request).await.ok();
+    let run = format!("/plans/{}/run", plan["plan_id"].as_str().unwrap());
+    Answer::to(gateway.request(Method::POST, &run, "foreign-agent")).await.is_problem(409, "no MCP server offers");
+    assert!(notes.calls("find_note").is_empty());
+
+    assert_eq!(gateway.events("tool.withheld").await.len(), 1);
+    assert_eq!(gateway.get("/events?type=tool.*", "foreign-admin").await.ok()["events"], json!([]));
+}
+
+#[test]
+fn with_two_tenants_a_server_that_names_none_is_refused() {
+    let output = Gateway::prepare("[[mcp.servers]]\nname = \"notes\"\ncommand = [\"true\"]").run(&["check"]);
+    assert!(String::from_utf8(output.stderr).unwrap().contains("mcp.servers[0].tenants"));
+}
