@@ -16,7 +16,8 @@ x-replica: &replica
   <<: *gateway
   profiles: [replicas]
   environment:
-    INTENTGATE_STORE__URL: redis://:${VALKEY_PASSWORD:-local-only}@valkey:6379
+    INTENTGATE_STORE__URL: redis://valkey:6379
+    INTENTGATE_STORE__PASSWORD: ${VALKEY_PASSWORD:-local-only}
     INTENTGATE_SIGNING__KEY_FILE: /keys/signing.pem
   depends_on:
     valkey:
@@ -42,10 +43,12 @@ services:
     image: valkey/valkey:8
     profiles: [replicas]
     restart: unless-stopped
-    # An older copy of the data could bring back a used approval, so every write is synced.
+    # Every write is synced, so that a crash renews no daily budget and reopens no conversation.
     command: [valkey-server, --requirepass, "${VALKEY_PASSWORD:-local-only}", --appendonly, "yes", --appendfsync, always]
+    environment:
+      REDISCLI_AUTH: ${VALKEY_PASSWORD:-local-only}
     healthcheck:
-      test: [CMD-SHELL, 'valkey-cli --no-auth-warning -a "${VALKEY_PASSWORD:-local-only}" ping | grep PONG']
+      test: [CMD-SHELL, 'valkey-cli ping | grep PONG']
       interval: 2s
     volumes: ["valkey:/data"]
 

@@ -15,6 +15,7 @@ pub use settings::*;
 use crate::json;
 
 const ENV_PREFIX: &str = "INTENTGATE_";
+const STORE_PASSWORD: &str = "store.password";
 
 /// The tables that bear on a decision. The rest says where things run, and may differ between replicas.
 const POLICY_TABLES: [&str; 8] =
@@ -56,8 +57,13 @@ impl Config {
     pub fn load(file: Option<&Path>) -> Result<Self, ConfigError> {
         let file = file.map(ConfigFile::read).transpose()?;
         let table = file.as_ref().map(ConfigFile::parse).transpose()?.unwrap_or_default();
-        let merged =
-            Figment::from(Serialized::defaults(table)).merge(Env::prefixed(ENV_PREFIX).filter(is_setting).split("__"));
+        let environment = Env::prefixed(ENV_PREFIX).filter(is_setting).split("__");
+        // Other values are parsed, which would make a number of the password `007`.
+        let password = environment.iter().find(|(name, _)| name == STORE_PASSWORD).map(|(_, password)| password);
+        let mut merged = Figment::from(Serialized::defaults(table)).merge(environment);
+        if let Some(password) = password {
+            merged = merged.merge(Serialized::default(STORE_PASSWORD, password));
+        }
         let mut settings: Settings = merged.extract().map_err(environment_error)?;
         let mut policy: Map<String, Value> = merged.extract().map_err(environment_error)?;
         settings.validate().map_err(ConfigError::Invalid)?;

@@ -205,7 +205,11 @@ pub enum WebhookFormat {
 #[serde(default, deny_unknown_fields)]
 pub struct StoreSettings {
     pub url: Option<String>,
+    pub password: Option<String>,
+    pub sentinels: Vec<String>,
     pub ca_file: Option<PathBuf>,
+    pub cert_file: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
     #[default("intentgate".into())]
     pub prefix: String,
     #[default(count(100_000))]
@@ -251,7 +255,8 @@ impl Settings {
 
     /// Makes relative paths start at `folder`, so that a config means the same from any working directory.
     pub(super) fn anchor_paths(&mut self, folder: &Path) {
-        let optional = [&mut self.catalogue.file, &mut self.store.ca_file, &mut self.signing.key_file];
+        let StoreSettings { ca_file, cert_file, key_file, .. } = &mut self.store;
+        let optional = [&mut self.catalogue.file, ca_file, cert_file, key_file, &mut self.signing.key_file];
         let paths = optional.into_iter().flatten().chain(&mut self.signing.previous_key_files);
         for path in paths.chain([&mut self.server.data_dir]) {
             *path = folder.join(&*path);

@@ -95,7 +95,7 @@ impl Gateway {
     pub async fn ready(&self) -> Result<()> {
         self.journal.ready()?;
         if let Some(shared) = self.store.shared() {
-            shared.ping().await?;
+            shared.probe().await?;
         }
         Ok(())
     }

@@ -17,6 +17,12 @@ pub async fn all_events(gateway: &Gateway, key: &str, filters: &str) -> Vec<Valu
     }
 }
 
+#[track_caller]
+pub fn assert_consecutive(events: &[Value], count: usize) {
+    let numbers = Vec::from_iter(events.iter().map(|event| event["seq"].as_u64().unwrap()));
+    assert_eq!(numbers, Vec::from_iter((numbers[0]..).take(count)));
+}
+
 #[tokio::test]
 async fn pages_hold_each_of_the_tenants_events_once_and_in_order() {
     let gateway = Gateway::start("[limits]\nrequests_per_second = 0");

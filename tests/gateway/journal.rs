@@ -9,7 +9,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::events::all_events;
+use crate::events::{all_events, assert_consecutive};
 use crate::harness::{Gateway, eventually};
 
 fn weather() -> Value {
@@ -79,10 +79,7 @@ async fn a_torn_line_is_dropped_at_start_and_the_chain_goes_on() {
     }
     gateway.launch();
     gateway.audit(weather()).await;
-    assert_eq!(
-        all_events(&gateway, "admin", "").await.iter().map(|event| event["seq"].clone()).collect::<Vec<_>>(),
-        [1, 2, 3, 4]
-    );
+    assert_consecutive(&all_events(&gateway, "admin", "").await, 4);
     assert_eq!(objection(&gateway), "");
     assert_eq!(text(&gateway, "cef").lines().filter(|line| line.starts_with("CEF:0|intentgate|")).count(), 4);
 }

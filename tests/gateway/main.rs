@@ -17,6 +17,7 @@ mod cli;
 mod compatibility;
 mod conversations;
 mod events;
+mod failover;
 mod harness;
 mod journal;
 mod mcp;

@@ -5,7 +5,7 @@ use std::process::Command;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use crate::events::all_events;
+use crate::events::{all_events, assert_consecutive};
 use crate::harness::{Gateway, Redis, eventually};
 use crate::plans::{find_order, refund, refund_request};
 
@@ -17,7 +17,7 @@ pub fn replicas(redis: &Redis, settings: &str) -> [Gateway; 2] {
     [first, second]
 }
 
-fn deploy(target: usize) -> Value {
+pub fn deploy(target: usize) -> Value {
     json!({"action": "DEPLOY", "payload": target})
 }
 
@@ -69,7 +69,7 @@ async fn each_expiry_is_announced_once_in_one_ordered_stream() {
     join_all(gateways.iter().cycle().zip(0..20).map(|(gateway, target)| gateway.ask(deploy(target)))).await;
     eventually("the expiries", async || (gateways[0].events("approval.expired").await.len() >= 20).then_some(())).await;
     let stream = all_events(&gateways[0], "admin", "limit=9").await;
-    assert_eq!(stream.iter().map(|event| event["seq"].as_u64().unwrap()).collect::<Vec<_>>(), Vec::from_iter(1..=42));
+    assert_consecutive(&stream, 42);
     assert_eq!(stream, all_events(&gateways[1], "admin", "").await);
     assert!(gateways.iter().all(|gateway| gateway.run(&["verify-log"]).status.success()));
 }
@@ -94,7 +94,7 @@ async fn with_redis_down_nothing_is_allowed_and_the_gateway_recovers_unaided() {
 
     assert!(redis.launch());
     for gateway in [&gateway, &late] {
-        eventually("readiness", async || (gateway.get("/readyz", "nobody").await.status == 200).then_some(())).await;
+        gateway.until_readiness(200).await;
     }
     assert_eq!(gateway.audit(weather).await["decision"], "allow");
     assert_eq!(gateway.redeem(deploy(1), &id).await["rule"], "approval_unknown");
@@ -103,7 +103,7 @@ async fn with_redis_down_nothing_is_allowed_and_the_gateway_recovers_unaided() {
 
 #[tokio::test]
 #[ignore = "needs redis-server and openssl"]
-async fn tls_is_checked_against_the_configured_authority() {
+async fn tls_is_checked_against_the_configured_authority_and_shows_a_client_certificate() {
     let folder = tempfile::TempDir::new().unwrap();
     let file = |name: &str| folder.path().join(name).display().to_string();
     let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test -keyout key.pem -out cert.pem \
@@ -118,11 +118,15 @@ async fn tls_is_checked_against_the_configured_authority() {
             .success()
     );
     let redis = Redis::start_with(|port| {
-        let listen = ["--port", "0", "--tls-auth-clients", "no", "--tls-port", &port.to_string()].map(String::from);
+        let listen =
+            ["--port", "0", "--tls-ca-cert-file", &file("cert.pem"), "--tls-port", &port.to_string()].map(String::from);
         [listen.to_vec(), vec!["--tls-cert-file".into(), file("cert.pem"), "--tls-key-file".into(), file("key.pem")]]
             .concat()
     });
     let store = redis.settings().replace("redis://", "rediss://");
-    Gateway::start(&format!("{store}ca_file = \"{}\"", file("cert.pem"))).ask(deploy(1)).await;
+    let trusting = format!("{store}ca_file = {:?}\n", file("cert.pem"));
+    let identified = format!("{trusting}cert_file = {:?}\nkey_file = {:?}", file("cert.pem"), file("key.pem"));
+    Gateway::start(&identified).ask(deploy(1)).await;
+    Gateway::start(&trusting).get("/readyz", "nobody").await.is_problem(503, "store");
     Gateway::start(&store).get("/readyz", "nobody").await.is_problem(503, "certificate");
 }

@@ -9,11 +9,16 @@ use tokio::time::timeout;
 
 use super::{RedisStore, TIMEOUT};
 use crate::approval::Approval;
-use crate::store::{Address, ApprovalQuery, Bounds, Opened, Result, Waiters};
+use crate::store::{Address, ApprovalQuery, Bounds, Opened, Result, StoreError, Waiters};
 
 const OVERDUE_BATCH: usize = 1000;
+/// A swap is lost when the status moved on, which it does at most twice, or when the approval was voided.
+const MAX_SWAPS: usize = 4;
 const RESUBSCRIBE_AFTER: Duration = Duration::from_millis(250);
 const PING_AFTER: Duration = Duration::from_secs(5);
+
+/// The expiry that `adopt.lua` gives an approval.
+const VOIDED: i64 = 0;
 
 const LIVE: &str = "approvals-live";
 const PENDING_COUNT: &str = "approvals-pending";
@@ -39,8 +44,14 @@ impl RedisStore {
 
     pub(in crate::store) async fn approval(&self, at: Address<'_>) -> Result<Option<Approval>> {
         let key = format!("{}id:{}", self.stem(at.tenant), at.id);
-        let text: Option<String> = self.query(redis::cmd("HGET").arg(key).arg("json")).await?;
-        Ok(text.map(|text| serde_json::from_str(&text)).transpose()?)
+        let (text, expires): (Option<String>, Option<i64>) =
+            self.query(redis::cmd("HMGET").arg(key).arg("json").arg("expires")).await?;
+        let Some(text) = text else { return Ok(None) };
+        let mut approval: Approval = serde_json::from_str(&text)?;
+        if expires == Some(VOIDED) {
+            approval.expires_at = approval.created_at;
+        }
+        Ok(Some(approval))
     }
 
     pub(in crate::store) async fn latest_approval(&self, tenant: &str, params_hash: &str) -> Result<Option<Approval>> {
@@ -58,8 +69,8 @@ impl RedisStore {
         at: Address<'_>,
         mut change: impl FnMut(&mut Approval) -> T,
     ) -> Result<Option<(Approval, T)>> {
-        // A lost swap means that the status moved on, and it can do so at most twice.
-        while let Some(mut approval) = self.approval(at).await? {
+        for _ in 0..MAX_SWAPS {
+            let Some(mut approval) = self.approval(at).await? else { return Ok(None) };
             let (from, outcome) = (approval.status, change(&mut approval));
             if approval.status != from {
                 let mut script = self.approval_script(&self.scripts.swap_approval, at);
@@ -70,7 +81,7 @@ impl RedisStore {
             }
             return Ok(Some((approval, outcome)));
         }
-        Ok(None)
+        Err(StoreError::Contended)
     }
 
     pub(in crate::store) async fn approvals(&self, tenant: &str, query: &ApprovalQuery) -> Result<Vec<Approval>> {
@@ -113,12 +124,14 @@ impl RedisStore {
         &self,
         waiters: &Waiters,
     ) -> std::result::Result<std::convert::Infallible, Box<dyn std::error::Error + Send + Sync>> {
-        let (mut sink, mut stream) = timeout(TIMEOUT, self.client.get_async_pubsub()).await??.split();
+        let connection = self.link.connection().await?;
+        let (mut sink, mut stream) = timeout(TIMEOUT, connection.client.get_async_pubsub()).await??.split();
         timeout(TIMEOUT, sink.subscribe(self.key(&[CHANNEL]))).await??;
         // Changes made while there was no subscription went unheard.
         waiters.wake_all();
         loop {
-            match timeout(PING_AFTER, stream.next()).await {
+            let heard = connection.lost.run_until_cancelled(timeout(PING_AFTER, stream.next())).await;
+            match heard.ok_or("the primary may have moved")? {
                 Ok(message) => waiters.wake(&message.ok_or("the connection closed")?.get_payload::<String>()?),
                 // Only a ping tells a quiet channel from a dead connection.
                 Err(_) => timeout(TIMEOUT, sink.ping::<redis::Value>()).await?.map(drop)?,

@@ -9,7 +9,10 @@ const CHUNK_EVENTS: usize = 500;
 
 impl RedisStore {
     /// Returns the event's `seq`, which is above `floor`.
+    ///
+    /// A start publishes before it does anything else, so the first connection is checked against `floor` too.
     pub async fn publish(&self, entry: &Entry, tenants: &[&str], floor: u64) -> Result<u64> {
+        self.link.note_seq(floor);
         let mut script = self.scripts.publish_event.key(self.key(&[SEQ]));
         for tenant in tenants {
             script.key(self.key(&["events", tenant]));

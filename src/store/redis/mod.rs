@@ -4,23 +4,25 @@
 
 mod approvals;
 mod events;
+mod link;
+mod primary;
 mod records;
 
 use std::time::Duration;
 
-use redis::aio::{ConnectionManager, ConnectionManagerConfig};
-use redis::{Client, FromRedisValue, Script, ScriptInvocation, TlsCertificates};
+use redis::{FromRedisValue, Script, ScriptInvocation};
 
+use self::link::Link;
+use self::primary::Primary;
 use self::records::Records;
-use super::{Result, StoreError};
+use super::Result;
 use crate::config::StoreSettings;
 
 const LAYOUT_VERSION: u32 = 1;
 const TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct RedisStore {
-    client: Client,
-    connection: ConnectionManager,
+    link: Link,
     prefix: String,
     events_per_tenant: usize,
     records: Records,
@@ -38,14 +40,10 @@ struct Scripts {
 
 impl RedisStore {
     pub(super) fn new(url: &str, settings: &StoreSettings) -> Result<Self> {
-        let client = Self::client(url, settings)?;
-        // One attempt to connect per use: a request fails at once, and the next one tries again.
-        let config = ConnectionManagerConfig::new().set_number_of_retries(0);
-        let config = config.set_connection_timeout(Some(TIMEOUT)).set_response_timeout(Some(TIMEOUT));
+        let prefix = format!("{}:v{LAYOUT_VERSION}:", settings.prefix);
         Ok(Self {
-            connection: ConnectionManager::new_lazy_with_config(client.clone(), config)?,
-            client,
-            prefix: format!("{}:v{LAYOUT_VERSION}:", settings.prefix),
+            link: Link::new(Self::client(url, settings)?, prefix.clone()),
+            prefix,
             events_per_tenant: settings.events_per_tenant.get(),
             records: Records::default(),
             scripts: Scripts {
@@ -60,19 +58,13 @@ impl RedisStore {
     }
 
     /// Checks the settings without connecting.
-    pub fn client(url: &str, settings: &StoreSettings) -> Result<Client> {
-        let client = match &settings.ca_file {
-            None => Client::open(url),
-            Some(path) => {
-                let pem = std::fs::read(path).map_err(|error| StoreError::Setting(format!("ca_file: {error}")))?;
-                Client::build_with_tls(url, TlsCertificates { client_tls: None, root_cert: Some(pem) })
-            }
-        };
-        client.map_err(|error| StoreError::Setting(format!("url: {error}")))
+    pub fn client(url: &str, settings: &StoreSettings) -> Result<Primary> {
+        Primary::new(url, settings)
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        self.query(&redis::cmd("PING")).await
+    /// Writes, since a server that is demoted, full or unable to save still answers a read.
+    pub async fn probe(&self) -> Result<()> {
+        self.query(redis::cmd("SET").arg(self.key(&["probe"])).arg(1).arg("PX").arg(milliseconds(TIMEOUT))).await
     }
 
     pub(super) async fn count(&self, name: &str, amount: i64, window: Duration) -> Result<i64> {
@@ -84,11 +76,13 @@ impl RedisStore {
     }
 
     async fn query<T: FromRedisValue>(&self, command: &redis::Cmd) -> Result<T> {
-        Ok(command.query_async(&mut self.connection.clone()).await?)
+        let connection = self.link.connection().await?;
+        Ok(connection.note(command.query_async(&mut connection.commands()).await)?)
     }
 
     async fn invoke<T: FromRedisValue>(&self, script: &ScriptInvocation<'_>) -> Result<T> {
-        Ok(script.invoke_async(&mut self.connection.clone()).await?)
+        let connection = self.link.connection().await?;
+        Ok(connection.note(script.invoke_async(&mut connection.commands()).await)?)
     }
 }
 

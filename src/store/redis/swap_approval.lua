@@ -3,6 +3,8 @@ local live, pending_count = KEYS[1], KEYS[2]
 local stem, tenant, id, from, to, json, is_live, channel = unpack(ARGV)
 local approval = stem .. 'id:' .. id
 if redis.call('HGET', approval, 'status') ~= from then return 0 end
+-- It was voided after it was read.
+if to ~= 'expired' and redis.call('HGET', approval, 'expires') == '0' then return 0 end
 
 redis.call('HSET', approval, 'status', to, 'json', json)
 redis.call('ZREM', stem .. from, id)

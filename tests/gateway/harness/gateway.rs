@@ -178,6 +178,12 @@ impl Gateway {
         Answer::to(self.request(Method::POST, path, key).json(&body)).await
     }
 
+    /// Waits until `/readyz` gives this status.
+    pub async fn until_readiness(&self, status: u16) -> Answer {
+        eventually("readiness", async || Some(self.get("/readyz", "nobody").await).filter(|got| got.status == status))
+            .await
+    }
+
     pub async fn compile(&self, request: Value) -> Value {
         self.post("/compile", "agent", request).await.ok()
     }
