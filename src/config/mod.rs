@@ -50,12 +50,19 @@ pub struct Config {
 pub struct ConfigFile {
     pub path: PathBuf,
     pub text: String,
+    syntax: Syntax,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Syntax {
+    Toml,
+    Json,
 }
 
 impl Config {
     /// Reads `file`, or starts from the defaults, and applies the `INTENTGATE_TABLE__SETTING` variables.
     pub fn load(file: Option<&Path>) -> Result<Self, ConfigError> {
-        let file = file.map(ConfigFile::read).transpose()?;
+        let file = file.map(|path| ConfigFile::read(path, Syntax::Toml)).transpose()?;
         let table = file.as_ref().map(ConfigFile::parse).transpose()?.unwrap_or_default();
         let environment = Env::prefixed(ENV_PREFIX).filter(is_setting).split("__");
         // Other values are parsed, which would make a number of the password `007`.
@@ -70,8 +77,9 @@ impl Config {
 
         let working_folder = std::env::current_dir().unwrap_or_default();
         settings.anchor_paths(file.as_ref().and_then(|file| file.path.parent()).unwrap_or(&working_folder));
-        let catalogue = settings.catalogue.file.as_deref().map(ConfigFile::read).transpose()?;
-        let catalogue_text = catalogue.as_ref().map(|source| source.text.trim_start_matches('\u{feff}').to_owned());
+        let catalogue =
+            settings.catalogue.file.as_deref().map(|path| ConfigFile::read(path, Syntax::Json)).transpose()?;
+        let catalogue_text = catalogue.as_ref().map(|source| without_bom(&source.text).to_owned());
 
         let deployment = DEPLOYMENT_TABLES.iter().filter_map(|name| policy.shift_remove_entry(*name)).collect();
         policy.insert("catalogue".into(), catalogue_text.clone().into());
@@ -87,10 +95,23 @@ impl Config {
 }
 
 impl ConfigFile {
-    fn read(path: &Path) -> Result<Self, ConfigError> {
+    /// Whether `text` gives the same values, whatever its comments, spacing and order of keys.
+    pub fn says_the_same(&self, text: &str) -> bool {
+        fn agree<T: PartialEq>(texts: [&str; 2], read: impl Fn(&str) -> Option<T>) -> bool {
+            let [ours, theirs] = texts.map(without_bom).map(read);
+            ours.is_some() && ours == theirs
+        }
+        text == self.text
+            || match self.syntax {
+                Syntax::Toml => agree([&self.text, text], |text| text.parse::<toml::Table>().ok()),
+                Syntax::Json => agree([&self.text, text], |text| serde_json::from_str::<Value>(text).ok()),
+            }
+    }
+
+    fn read(path: &Path, syntax: Syntax) -> Result<Self, ConfigError> {
         let unreadable = |cause| ConfigError::Unreadable { path: path.to_owned(), cause };
         let text = std::fs::read_to_string(path).map_err(unreadable)?;
-        Ok(Self { path: std::path::absolute(path).map_err(unreadable)?, text })
+        Ok(Self { path: std::path::absolute(path).map_err(unreadable)?, text, syntax })
     }
 
     /// Checks the file alone against the settings' types, since only this step knows lines.
@@ -106,6 +127,10 @@ impl ConfigFile {
             .map_err(|error| locate(error.path().to_string(), error.inner()))?;
         self.text.parse().map_err(syntax)
     }
+}
+
+fn without_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
 }
 
 /// Other variables with the prefix belong to clients (`INTENTGATE_URL`) or to Kubernetes (`INTENTGATE_PORT`).

@@ -75,7 +75,7 @@ impl Gateway {
             Unit::Seconds,
             metrics.latency.clone(),
         );
-        registry.register("ready", "Whether the journal and the store work", gauge(self.ready().await.is_ok().into()));
+        registry.register("ready", "Whether a call could be allowed", gauge(self.ready().await.is_ok().into()));
         registry.register("journal_records", "Records that this replica has written", gauge(written));
         if let Ok(pending) = self.store.pending_approvals().await {
             registry.register("approvals_pending", "Approvals that wait for a human", gauge(pending as u64));
@@ -88,7 +88,7 @@ impl Gateway {
             dropped.get_or_create(&labels).inc_by(progress.dropped.load(Ordering::Relaxed));
         }
         registry.register("webhook_lag_records", "Journal records that a webhook has yet to deal with", lag);
-        registry.register("webhook_dropped", "Events given up on after retry_hours", dropped);
+        registry.register("webhook_dropped", "Events given up on, and records that retention deleted first", dropped);
 
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &registry).map(|()| text)

@@ -17,6 +17,7 @@ mod metrics;
 mod plans;
 mod playground;
 mod proxied;
+mod readiness;
 mod runs;
 mod seal;
 mod sealed;
@@ -89,14 +90,5 @@ impl Gateway {
 
     pub fn sign_ins(&self) -> SignIns<'_> {
         SignIns { store: &self.store, keyring: self.sealed.load().keyring.clone() }
-    }
-
-    /// Whether a decision could be made and recorded now.
-    pub async fn ready(&self) -> Result<()> {
-        self.journal.ready()?;
-        if let Some(shared) = self.store.shared() {
-            shared.probe().await?;
-        }
-        Ok(())
     }
 }

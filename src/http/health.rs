@@ -23,11 +23,11 @@ pub async fn healthz() -> Json<Health> {
     Json(Health { status: "ok" })
 }
 
-/// Whether the journal and the store work
+/// Whether a call could be allowed
 #[utoipa::path(get, path = "/readyz", tag = "operations", security(()),
-    responses((status = OK, description = "They do", body = Health), (status = SERVICE_UNAVAILABLE, description = "One does not")))]
+    responses((status = OK, description = "The journal and the store take writes, and the config is as it was sealed", body = Health), (status = SERVICE_UNAVAILABLE, description = "Every call would fail or be denied")))]
 pub async fn readyz(State(gateway): State<Gateway>) -> Result<Json<Health>, Problem> {
-    gateway.ready().await?;
+    gateway.ready().await.map_err(|cause| Problem::new(StatusCode::SERVICE_UNAVAILABLE, cause))?;
     Ok(Json(Health { status: "ready" }))
 }
 
