@@ -81,6 +81,10 @@ pub enum Notice {
 }
 
 impl Conversation {
+    pub fn end(&mut self) {
+        self.ended = true;
+    }
+
     pub(super) fn remember(&mut self, excerpt: &str) {
         self.messages.push(excerpt.to_owned());
         self.messages.drain(..self.messages.len().saturating_sub(KEPT_MESSAGES));

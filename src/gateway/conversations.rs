@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 use utoipa::ToSchema;
 
 use super::{Caller, Error, Gateway, Result};
-use crate::conversation::{Conversation, Notice, Turn};
+use crate::conversation::{Conversation, ConversationSettings, Notice, Turn};
 use crate::decide::mask;
 use crate::events::EventType;
 use crate::store::{Address, Bounds, Record};
@@ -34,9 +35,7 @@ impl Gateway {
         let sealed = self.sealed();
         let (guard, settings) = (&sealed.guard, &sealed.settings.conversations);
         let reading = guard.read(&message.text, &sealed.settings.screening);
-        // A conversation bounds its own size, so their number bounds the bytes.
-        let (ttl, bounds) =
-            (Duration::from_secs(settings.ttl_seconds), Bounds { count: settings.max_per_tenant, bytes: usize::MAX });
+        let (ttl, bounds) = (Duration::from_secs(settings.ttl_seconds), bounds(settings));
         let at = Address { tenant: &caller.tenant, id };
         let turn =
             self.store.update_record(at, ttl, bounds, |conversation| guard.advance(conversation, &reading)).await?;
@@ -57,4 +56,17 @@ impl Gateway {
         self.record(kind, &caller.tenant, &data).await?;
         Ok(turn)
     }
+
+    /// Ends again a conversation that was ended before this start, for what is left of its time.
+    pub(super) async fn restore_ending(&self, tenant: &str, id: &str, ended_at: Timestamp) -> Result<()> {
+        let settings = &self.sealed().settings.conversations;
+        let age = Timestamp::now().duration_since(ended_at).try_into().unwrap_or_default();
+        let ttl = Duration::from_secs(settings.ttl_seconds).saturating_sub(age);
+        Ok(self.store.update_record(Address { tenant, id }, ttl, bounds(settings), Conversation::end).await?)
+    }
+}
+
+/// A conversation bounds its own size, so their number bounds the bytes.
+fn bounds(settings: &ConversationSettings) -> Bounds {
+    Bounds { count: settings.max_per_tenant, bytes: usize::MAX }
 }

@@ -36,6 +36,8 @@ pub enum StartError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Keys(#[from] KeyFileError),
+    #[error(transparent)]
+    Restore(#[from] super::Error),
     #[error("{0}")]
     File(String),
 }
@@ -73,6 +75,9 @@ impl Gateway {
             stopping: Default::default(),
             _lock: lock,
         }));
+        if gateway.store.shared().is_none() {
+            gateway.restore().await?;
+        }
         gateway.adopt(gateway.sealed(), has_own_keys).await?;
         tokio::spawn(gateway.clone().keep_syncing());
         tokio::spawn(gateway.clone().keep_sweeping());

@@ -44,9 +44,7 @@ impl Gateway {
         if limits.actions_per_day == 0 {
             return Ok(Ok(Reservation { counter: None }));
         }
-        let reservation = Reservation {
-            counter: Some(format!("day:{tenant}:{name}:{}", Timestamp::now().as_second() / DAY_SECONDS)),
-        };
+        let reservation = Reservation::on(day_of(Timestamp::now()), tenant, name);
         if self.spend(&reservation, 1).await? <= limits.actions_per_day.into() {
             return Ok(Ok(reservation));
         }
@@ -63,8 +61,23 @@ impl Gateway {
         self.spend(&reservation, -1).await.map(drop)
     }
 
+    /// Counts the actions that a key was allowed before this start.
+    pub(super) async fn restore_spending(&self, tenant: &str, key: &str, day: i64, actions: i64) -> Result<()> {
+        self.spend(&Reservation::on(day, tenant, key), actions).await.map(drop)
+    }
+
     async fn spend(&self, reservation: &Reservation, amount: i64) -> Result<i64> {
         let Some(counter) = &reservation.counter else { return Ok(0) };
         Ok(self.store.count(counter, amount, Duration::from_secs(DAY_SECONDS.unsigned_abs())).await?)
     }
+}
+
+impl Reservation {
+    fn on(day: i64, tenant: &str, key: &str) -> Self {
+        Self { counter: Some(format!("day:{tenant}:{key}:{day}")) }
+    }
+}
+
+pub(super) fn day_of(time: Timestamp) -> i64 {
+    time.as_second() / DAY_SECONDS
 }

@@ -18,6 +18,7 @@ mod plans;
 mod playground;
 mod proxied;
 mod readiness;
+mod recap;
 mod runs;
 mod seal;
 mod sealed;

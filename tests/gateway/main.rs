@@ -25,6 +25,7 @@ mod openapi;
 mod plans;
 mod replicas;
 mod requests;
+mod restart;
 mod seal;
 mod ui;
 mod webhooks;
