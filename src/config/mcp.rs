@@ -94,6 +94,10 @@ impl McpServerSettings {
         *self == Self { tenants, trusted, prefix, accept_new_tools, accepted_digests, ..other.clone() }
     }
 
+    pub fn accepts(&self, digest: &str) -> bool {
+        self.accepted_digests.iter().any(|accepted| accepted.eq_ignore_ascii_case(digest))
+    }
+
     /// The error names the header and never quotes its value.
     pub fn http_headers(&self) -> Result<HashMap<HeaderName, HeaderValue>, String> {
         let parse = |name: &str, value: &str| {

@@ -19,6 +19,7 @@ mod playground;
 mod proxied;
 mod readiness;
 mod recap;
+mod replicas;
 mod runs;
 mod seal;
 mod sealed;

@@ -1,12 +1,19 @@
-//! What each tool was when it was accepted, and the name that it was given. Both outlast a restart.
+//! What each tool was when it was accepted, and the name that it was given. Both outlast a restart, and
+//! replicas share them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::store::Record;
+use crate::tool::ActionName;
+
 const FORMAT: u32 = 1;
+
+/// A pin stays when its tool goes, or a server could drop a tool and bring it back changed.
+pub(super) const MAX_PINS_PER_SERVER: usize = 4096;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
@@ -15,14 +22,14 @@ pub struct PinsError {
     cause: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Pins {
     format: u32,
     /// By the server's name, and then by the name that the server has for the tool.
     pub servers: BTreeMap<String, BTreeMap<String, Pin>>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Pin {
     /// Hex SHA-256 of the definition's canonical JSON.
     pub digest: String,
@@ -41,7 +48,40 @@ impl Default for Pins {
     }
 }
 
+impl Record for Pins {
+    const KIND: &str = "mcp-pins";
+}
+
 impl Pins {
+    /// The server that holds each name. Rules and approvals fold case and separators, so clashes do too.
+    pub fn holders(&self) -> HashMap<ActionName, String> {
+        (self.servers.iter())
+            .flat_map(|(server, pins)| pins.values().map(move |pin| (server, pin)))
+            .filter(|(_, pin)| !pin.is_retired)
+            .map(|(server, pin)| (ActionName::new(&pin.offered_as), server.clone()))
+            .collect()
+    }
+
+    /// Takes the pins that it lacks from another replica's, and those whose digest `is_accepted` for their server.
+    pub fn learn(&mut self, other: &Self, is_accepted: impl Fn(&str, &str) -> bool) {
+        let holders = self.holders();
+        for (server, theirs) in &other.servers {
+            let ours = self.servers.entry(server.clone()).or_default();
+            for (tool, pin) in theirs {
+                // A name that is given out here does not move.
+                let is_taken = holders.get(&ActionName::new(&pin.offered_as)).is_some_and(|holder| holder != server);
+                let has_room = ours.len() < MAX_PINS_PER_SERVER;
+                match ours.get_mut(tool) {
+                    Some(own) if is_accepted(server, &pin.digest) => own.digest.clone_from(&pin.digest),
+                    None if has_room => {
+                        ours.insert(tool.clone(), Pin { is_retired: pin.is_retired || is_taken, ..pin.clone() });
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
     /// A file that cannot be read is an error, since starting afresh would accept whatever the servers say today.
     pub fn read(path: &Path) -> Result<Self, PinsError> {
         let unreadable = |cause: &dyn ToString| PinsError { path: path.to_owned(), cause: cause.to_string() };

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use serde::Serialize;
@@ -12,7 +13,7 @@ use tokio::sync::watch;
 use super::offer::{Offer, Route};
 use super::pins::{Pins, PinsError};
 use super::upstream::Upstream;
-use super::vetting::{Version, Vetting};
+use super::vetting::{Objection, Version, Vetting};
 use crate::config::McpServerSettings;
 use crate::events::journal::replace_file;
 use crate::events::{EVERY_TENANT, EventType};
@@ -21,6 +22,9 @@ use crate::gateway::{Gateway, ProxiedTool};
 const PINS_FILE: &str = "mcp-pins.json";
 const WITHHELD_FILE: &str = "mcp-withheld.json";
 const WITHHELD_FORMAT: u32 = 1;
+
+/// How soon a store that has lost the pins gets them again.
+const SHARE_EVERY: Duration = Duration::from_secs(60);
 
 /// Events wait here while the journal or the store is down.
 const MAX_UNRECORDED: usize = 4096;
@@ -31,6 +35,8 @@ pub(super) struct Registry {
     servers: Vec<Server>,
     changes: watch::Receiver<()>,
     pins: Pins,
+    /// `None` until the replicas' pins have been read, and while they cannot be.
+    shared_at: Option<Instant>,
     /// Each is announced once while it stays withheld.
     withheld: HashSet<Version>,
     unwritten: BTreeMap<&'static str, Value>,
@@ -62,7 +68,7 @@ impl Registry {
         let folder = gateway.sealed().settings.server.data_dir.clone();
         let pins = Pins::read(&folder.join(PINS_FILE))?;
         let (servers, withheld, unwritten, unrecorded) = Default::default();
-        Ok(Self { gateway, folder, servers, changes, pins, withheld, unwritten, unrecorded })
+        Ok(Self { gateway, folder, servers, changes, pins, shared_at: None, withheld, unwritten, unrecorded })
     }
 
     pub fn upstreams(&self) -> impl Iterator<Item = Arc<Upstream>> {
@@ -80,9 +86,15 @@ impl Registry {
 
     /// Makes a new offer if anything has changed, and writes the files and events that are owed.
     pub async fn update(&mut self, offer: &ArcSwap<Offer>) {
-        // Screening, building validators and syncing files all take too long for an async thread.
-        if self.changes.borrow_and_update().has_changed() {
+        if self.changes.borrow_and_update().has_changed() || self.shared_at.is_none() {
+            self.share_pins().await;
+            // Screening, building validators and syncing files all take too long for an async thread.
             offer.store(Arc::new(tokio::task::block_in_place(|| self.make_offer())));
+            if self.shared_at.is_some() {
+                self.share_pins().await;
+            }
+        } else if self.shared_at.is_some_and(|at| at.elapsed() > SHARE_EVERY) {
+            self.share_pins().await;
         }
         if !self.unwritten.is_empty() {
             tokio::task::block_in_place(|| self.write_files());
@@ -91,6 +103,22 @@ impl Registry {
             && self.gateway.record(*kind, tenant, notice).await.is_ok()
         {
             self.unrecorded.pop_front();
+        }
+    }
+
+    /// Trades pins with the other replicas, so that a new one does not pin what they withhold.
+    async fn share_pins(&mut self) {
+        let is_accepted = |name: &str, digest: &str| {
+            self.servers.iter().any(|Server { settings, .. }| settings.name == name && settings.accepts(digest))
+        };
+        let trade = |shared: &mut Pins| {
+            shared.learn(&self.pins, is_accepted);
+            shared.clone()
+        };
+        let traded = if self.servers.is_empty() { Ok(None) } else { self.gateway.update_shared(trade).await };
+        self.shared_at = traded.is_ok().then(Instant::now);
+        if let Ok(Some(shared)) = traded {
+            self.pins.learn(&shared, |_, _| false);
         }
     }
 
@@ -116,6 +144,7 @@ impl Registry {
     fn vet(&mut self) -> (Offer, Vec<Withheld>, Vec<Version>) {
         let sealed = self.gateway.sealed();
         let mut vetting = Vetting::new(&sealed.settings, &mut self.pins);
+        vetting.may_pin = self.shared_at.is_some();
         let (mut offer, mut withheld) = (Offer::default(), Vec::new());
         for Server { settings, upstream } in &self.servers {
             let tenants: Arc<BTreeSet<_>> =
@@ -135,6 +164,7 @@ impl Registry {
                             tenants: tenants.clone(),
                         });
                     }
+                    Err((_, Objection::Undecided)) => {}
                     Err((version, objection)) => {
                         withheld
                             .push(Withheld { notice: Notice { version, reason: objection.to_string() }, definition });

@@ -6,14 +6,11 @@ use rmcp::model::Tool;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::pins::{Pin, Pins};
+use super::pins::{MAX_PINS_PER_SERVER, Pin, Pins};
 use crate::config::{McpServerSettings, Settings};
 use crate::json::digest;
 use crate::screen::{ScreeningSettings, scan_description};
 use crate::tool::{self, ActionName};
-
-/// A pin stays when its tool goes, or a server could drop a tool and bring it back changed.
-const MAX_PINS_PER_SERVER: usize = 4096;
 
 /// The parts of a definition that are for the client and never reach a model.
 const UNREAD_FIELDS: [&str; 2] = ["icons", "_meta"];
@@ -27,6 +24,8 @@ pub(super) enum Objection {
     ChangedElsewhere,
     #[error("it is new, and accept_new_tools is off")]
     New,
+    #[error("the store that holds the replicas' pins cannot be reached")]
+    Undecided,
     #[error("screening flagged its definition, by the rule {0}")]
     Flagged(String),
     #[error("its definition is not valid: tool{0:.300}")]
@@ -49,11 +48,12 @@ pub(super) struct Version {
 pub(super) struct Vetting<'a> {
     settings: &'a Settings,
     pins: &'a mut Pins,
-    /// The server that holds each name. Rules and approvals fold case and separators, so clashes do too.
     holders: HashMap<ActionName, String>,
     offered: HashSet<String>,
     /// The versions that this pass pinned on the operator's word.
     pub accepted: Vec<Version>,
+    /// False while other replicas may hold pins that this one has not seen.
+    pub may_pin: bool,
 }
 
 impl<'a> Vetting<'a> {
@@ -64,12 +64,7 @@ impl<'a> Vetting<'a> {
         for (_, pins) in pins.servers.iter_mut().filter(|(name, _)| has_left(name)) {
             pins.values_mut().for_each(|pin| pin.is_retired = true);
         }
-        let holders = (pins.servers.iter())
-            .flat_map(|(server, pins)| pins.values().map(move |pin| (server, pin)))
-            .filter(|(_, pin)| !pin.is_retired)
-            .map(|(server, pin)| (ActionName::new(&pin.offered_as), server.clone()))
-            .collect();
-        Self { settings, pins, holders, offered: HashSet::new(), accepted: Vec::new() }
+        Self { settings, holders: pins.holders(), pins, offered: HashSet::new(), accepted: Vec::new(), may_pin: true }
     }
 
     /// Pins the tool and gives the name to offer it under.
@@ -95,11 +90,12 @@ impl<'a> Vetting<'a> {
         }
         let matches_pin = pin.map(|pin| pin.digest == version.digest).or_else(|| self.matches_other_pins(version));
         let is_pinned = matches_pin == Some(true);
-        let is_accepted = server.accepted_digests.iter().any(|digest| digest.eq_ignore_ascii_case(&version.digest));
+        let is_accepted = server.accepts(&version.digest);
         if !is_pinned && !is_accepted {
             match (matches_pin, pin) {
                 (Some(_), Some(_)) => return Err(Objection::Changed),
                 (Some(_), None) => return Err(Objection::ChangedElsewhere),
+                _ if !self.may_pin => return Err(Objection::Undecided),
                 _ if !server.accept_new_tools => return Err(Objection::New),
                 _ => screen(&tool, &self.settings.screening)?,
             }

@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{INJECTION, find_note, outcome, publish, step, text};
-use crate::harness::{Answer, Gateway, McpServer, REVISIONS, eventually, mcp_request, mcp_tool};
+use crate::harness::{Answer, Gateway, McpServer, REVISIONS, Redis, eventually, mcp_request, mcp_tool};
 
 #[tokio::test]
 async fn tools_pass_whole_and_from_every_page_of_a_server_of_any_revision() {
@@ -98,6 +98,23 @@ async fn a_changed_tool_is_withheld_across_restarts_until_its_digest_is_accepted
     gateway.reload(&format!("{}accepted_digests = [{digest}]", server.settings("notes"))).await;
     assert_eq!(gateway.tool_names().await, ["find_note", "publish"]);
     assert_eq!(gateway.events("tool.accepted").await[0]["data"]["digest"], *digest);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_new_replica_pins_nothing_that_the_others_withhold_even_if_it_starts_before_the_store() {
+    let (server, mut redis) = (McpServer::start(&[find_note(), publish()]), Redis::start());
+    let settings = redis.settings() + &server.settings("notes");
+    assert_eq!(Gateway::start(&settings).tool_names().await, ["find_note", "publish"]);
+    server.script().tools[0]["description"] = json!("Find any note");
+    assert_eq!(Gateway::start(&settings).tool_names().await, ["publish"]);
+
+    redis.run::<()>("SAVE").unwrap();
+    redis.kill();
+    let early = Gateway::start(&settings);
+    assert!(redis.launch());
+    early.until_readiness(200).await;
+    assert_eq!(early.tool_names().await, ["publish"]);
 }
 
 #[tokio::test]
