@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cel::{Context, Env, ExecutionError};
 use serde_json::Value;
 
-use super::condition::Condition;
+use super::condition::{Condition, environment};
 use super::rule::Breaches;
 use super::settings::{OperatorRule, Outcome};
 use super::{Call, Layer, PolicyError, Reason};
@@ -29,9 +29,12 @@ impl OperatorRules {
             if rule.id.is_empty() || is_taken(&rule.id) || rules.iter().any(|(earlier, _)| earlier.id == rule.id) {
                 return Err(PolicyError::RuleId { index, id: rule.id.clone() });
             }
-            let env = env.get_or_insert_with(|| Arc::new(Env::stdlib()));
-            let condition =
-                Condition::parse(&rule.when, env).map_err(|cause| PolicyError::Condition { index, cause })?;
+            let invalid = |cause| PolicyError::Condition { index, cause };
+            let env = match &env {
+                Some(env) => env,
+                None => env.insert(Arc::new(environment().map_err(|error| invalid(error.to_string()))?)),
+            };
+            let condition = Condition::parse(&rule.when, env).map_err(invalid)?;
             rules.push((rule.clone(), condition));
         }
         Ok(Self { env, rules })

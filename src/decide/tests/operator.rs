@@ -28,8 +28,54 @@ fn whole_and_fractional_numbers_compare() {
 }
 
 #[test]
+fn arithmetic_does_not_depend_on_how_a_number_is_written() {
+    for (when, price, qty, decision) in [
+        ("payload.price * payload.qty > 500", json!(9.99), json!(2), "allow"),
+        ("payload.price * payload.qty > 500", json!(9.99), json!(51), "ask large"),
+        ("payload.price * payload.qty > 500", json!(i64::MAX), json!(u64::MAX), "ask large"),
+        ("payload.price + payload.qty - 0.5 > 500", json!(499), json!(2), "ask large"),
+        ("payload.price / payload.qty > 500", json!(1001), json!(2), "ask large"),
+        ("payload.price / payload.qty > 500", json!(1000.0), json!(2), "allow"),
+        ("payload.price / payload.qty > 500", json!(0.0), json!(0.0), "deny large"),
+        ("payload.price % payload.qty == 1", json!(7.0), json!(2), "ask large"),
+        ("payload.price - payload.qty == 1", json!(i64::MAX), json!(i64::MAX - 1), "ask large"),
+        ("[payload.price].map(price, price * 1.5).exists_one(due, due > 500)", json!(400), json!(1), "ask large"),
+        ("payload.price + payload.qty == 'ab'", json!("a"), json!("b"), "ask large"),
+        ("payload.price * payload.qty > 500", json!("9"), json!(2), "deny large"),
+    ] {
+        let guard = Guard::new(&rule("large", when, "approval_required"));
+        assert_eq!(guard.decide("order", json!({"price": price, "qty": qty})), decision, "{when}: {price}, {qty}");
+    }
+}
+
+#[test]
+fn a_part_that_could_never_work_is_refused_at_start() {
+    for (when, cause) in [
+        ("payload.to.matches('(acme')", "not a valid regular expression"),
+        ("matches(payload.to, '[a-' + ' ]')", "not a valid regular expression"),
+        ("action.matches('^send_')", "a capital or a separator"),
+        ("action.matches('^(refund|sendEmail)$')", "a capital or a separator"),
+        ("duration(payload.wait) > duration('soon')", "duration"),
+        ("payload.sum > {'pay_out': 1, 'payOut': 2}[action]", "two values for one action"),
+    ] {
+        let error = Guard::build(&rule("a", when, "deny"), &[]).err().unwrap().to_string();
+        assert!(error.starts_with("policy.rules[0].when: ") && error.contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn no_spelling_of_an_action_escapes_a_rule() {
-    for when in [r#"action == "close_account""#, r#"action in ["CLOSE_ACCOUNT"]"#, r#"action.startsWith("close_")"#] {
+    for when in [
+        r#"action == "close_account""#,
+        r#"action in ["CLOSE_ACCOUNT"]"#,
+        r#"action.startsWith("close_")"#,
+        r#"action in {"close_account": 500}"#,
+        r#"{"close_account": 5, "open_account": 9}[action] < int(payload)"#,
+        r#"["shut_", "close_"].exists(verb, action.startsWith(verb))"#,
+        r#"action == "close_" + "account""#,
+        r#"action == (tenant == "acme" ? "close_account" : "open_account")"#,
+        r#"action.matches("(?i)^CLOSE_?[a-z_]+$")"#,
+    ] {
         let guard = Guard::new(&rule("closing", when, "deny"));
         for spelling in ["close_account", "closeAccount", "CLOSE-ACCOUNT", "ｃｌｏｓｅ_account"] {
             assert_eq!(guard.decide(spelling, "7"), "deny closing", "{when} {spelling}");

@@ -1,15 +1,26 @@
 //! Parses an operator rule's `when`, and finds at start what CEL would only find on the first call.
 
+mod functions;
+mod pattern;
+
 use std::sync::Arc;
 
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use cel::{Context, Env, ExecutionError, IdedExpr};
 
-use crate::tool::ActionName;
+pub use self::functions::environment;
 
 const VARIABLES: [&str; 5] = ["action", "payload", "key", "tenant", "user"];
-const COMPARISONS: [&str; 6] =
-    [operators::EQUALS, operators::NOT_EQUALS, operators::IN, "startsWith", "endsWith", "contains"];
+const COMPARISONS: [&str; 8] = [
+    operators::EQUALS,
+    operators::NOT_EQUALS,
+    operators::IN,
+    operators::INDEX,
+    operators::OPT_INDEX,
+    "startsWith",
+    "endsWith",
+    "contains",
+];
 
 pub struct Condition {
     pub expression: IdedExpr,
@@ -44,8 +55,11 @@ impl Checker<'_> {
             Expr::Ident(name) => self.variable(name),
             Expr::Call(call) => {
                 self.function(call)?;
-                fold_action_names(call);
-                call.target.as_deref_mut().into_iter().chain(&mut call.args).try_for_each(|part| self.visit(part))
+                operands(call).try_for_each(|operand| self.visit(operand))?;
+                check_pattern(call)?;
+                self.fold_action_names(call)?;
+                mix_numbers(call);
+                self.constant(node)
             }
             Expr::Select(select) => {
                 self.fields.push(select.field.clone());
@@ -91,24 +105,68 @@ impl Checker<'_> {
         if self.is_declared(Expr::Call(probe)) { Ok(()) } else { Err(format!("unknown function `{}`", call.func_name)) }
     }
 
+    /// `action` is folded, so what it is compared with must be too, or `action == "send_email"` would never hold.
+    fn fold_action_names(&self, call: &mut CallExpr) -> Result<(), String> {
+        if !COMPARISONS.contains(&call.func_name.as_str()) || !operands(call).any(|operand| is_action(operand)) {
+            return Ok(());
+        }
+        operands(call).filter(|operand| !is_action(operand)).try_for_each(|operand| {
+            let args = vec![std::mem::take(operand)];
+            operand.expr = Expr::Call(CallExpr { func_name: functions::FOLD.into(), target: None, args });
+            self.constant(operand)
+        })
+    }
+
+    /// Works out a call that needs no variable. One that fails, as `duration("1 day")` does, would fail every time.
+    fn constant(&self, node: &mut IdedExpr) -> Result<(), String> {
+        if is_constant(node)
+            && let cel::Value::String(text) = self.empty.resolve(node).map_err(|error| error.to_string())?
+        {
+            node.expr = Expr::Literal(LiteralValue::String(text.to_string().into()));
+        }
+        Ok(())
+    }
+
     fn is_declared(&self, expr: Expr) -> bool {
         !matches!(self.empty.resolve(&IdedExpr { id: 0, expr }), Err(ExecutionError::UndeclaredReference(_)))
     }
 }
 
-/// `action` is folded, so what it is compared with must be too, or `action == "send_email"` would never hold.
-fn fold_action_names(call: &mut CallExpr) {
-    let mut operands: Vec<_> = call.target.as_deref_mut().into_iter().chain(&mut call.args).collect();
-    let is_action = |operand: &&mut IdedExpr| matches!(&operand.expr, Expr::Ident(name) if name == "action");
-    if COMPARISONS.contains(&call.func_name.as_str()) && operands.iter().any(is_action) {
-        operands.iter_mut().for_each(|operand| fold_literals(operand));
+fn operands(call: &mut CallExpr) -> impl Iterator<Item = &mut IdedExpr> {
+    call.target.as_deref_mut().into_iter().chain(&mut call.args)
+}
+
+fn is_action(node: &IdedExpr) -> bool {
+    matches!(&node.expr, Expr::Ident(name) if name == "action")
+}
+
+fn is_constant(node: &IdedExpr) -> bool {
+    match &node.expr {
+        Expr::Literal(_) => true,
+        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).all(is_constant),
+        Expr::List(list) => list.elements.iter().all(is_constant),
+        Expr::Map(map) => map.entries.iter().all(|entry| {
+            matches!(&entry.expr, EntryExpr::MapEntry(entry) if is_constant(&entry.key) && is_constant(&entry.value))
+        }),
+        _ => false,
     }
 }
 
-fn fold_literals(node: &mut IdedExpr) {
-    match &mut node.expr {
-        Expr::Literal(LiteralValue::String(name)) => *name = ActionName::new(name.inner()).as_str().to_owned().into(),
-        Expr::List(list) => list.elements.iter_mut().for_each(fold_literals),
-        _ => {}
+fn check_pattern(call: &CallExpr) -> Result<(), String> {
+    let is_for_action = call.target.as_deref().or(call.args.first()).is_some_and(is_action);
+    match call.args.last().map(|last| &last.expr) {
+        Some(Expr::Literal(LiteralValue::String(text))) if call.func_name == "matches" => {
+            pattern::check(text.inner(), is_for_action)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn mix_numbers(call: &mut CallExpr) {
+    // CEL appends to a macro's accumulator in place only while it sees its own operator there.
+    let accumulates =
+        call.args.first().is_some_and(|first| matches!(&first.expr, Expr::Ident(name) if name.starts_with('@')));
+    if let Some(function) = functions::arithmetic(&call.func_name).filter(|_| !accumulates) {
+        call.func_name = function;
     }
 }
