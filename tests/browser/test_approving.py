@@ -1,5 +1,6 @@
 """The approver's page in a real browser. Run with `pytest tests/browser`; INTENTGATE_BIN names the binary."""
 
+import random
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -91,7 +92,7 @@ def test_a_hijacked_value_is_marked_and_shown_in_its_surroundings(page: Page, ga
     expect(page.locator("#plan .subject")).to_contain_text("This call")
 
 
-def test_the_keyboard_decides_but_never_with_a_single_key(page: Page, gateway: Gateway) -> None:
+def test_the_keyboard_decides_with_a_chord(page: Page, gateway: Gateway) -> None:
     first, second = gateway.ask("first"), gateway.ask("second")
     sign_in(page, f"{gateway.url}/ui")
 
@@ -101,15 +102,65 @@ def test_the_keyboard_decides_but_never_with_a_single_key(page: Page, gateway: G
                 page.keyboard.press(key)
 
     press_to_go_on("j", "j", "k", "Enter")
-    page.keyboard.press("a")
-    expect(page.get_by_role("button", name="Approve")).to_be_focused()
     page.keyboard.type("cbad\nday")
-    assert gateway.call(f"/approvals/{first}")["status"] == "pending"
-    press_to_go_on("Escape", "d", "Enter")
+    press_to_go_on("Control+Shift+X")
     press_to_go_on("n")
-    press_to_go_on("a", "Enter")
+    press_to_go_on("Control+Shift+Enter")
     decided = [gateway.call(f"/approvals/{approval_id}") for approval_id in (first, second)]
     assert [(one["status"], one.get("comment")) for one in decided] == [("denied", "bad\nday"), ("approved", None)]
+
+
+def random_typing(seed: int) -> list[str]:
+    """The keys of a sentence, with the slips and habits of someone who believes that they are in a text box."""
+    chance = random.Random(seed)
+    words = "not a valid payee and Dana said no idea bad data Ask Anna Xavier again deny add cancel".split()
+    gaps = [*["Space"] * 4, "Enter", "Tab", "Shift+Tab", "Escape", "Backspace", "Shift+Enter", "Control+Enter", "."]
+    return [key for word in chance.choices(words, k=12) for key in [*word, *chance.choices(gaps, k=2)]]
+
+
+def test_no_run_of_typing_decides(page: Page, gateway: Gateway) -> None:
+    ids = [gateway.ask(number) for number in range(3)]
+    open_request(page, gateway, ids[0])
+    # A stray Enter may follow a link or sign out. Staying here aims every key at the request.
+    page.evaluate("""() => {
+        window.sent = [];
+        addEventListener("click", (event) => event.target.closest("a") && event.preventDefault());
+        addEventListener("submit", (event) => (event.preventDefault(), sent.push(event.submitter.value)));
+    }""")
+    known = [
+        [*"not a valid payee"],
+        ["a", "Escape", "Space"],
+        ["a", "Enter", "d", "Enter"],
+        ["c", "Tab", "Space", "Enter", "Tab", "Space", "Enter", "Control+Enter", "Shift+Enter"],
+    ]
+    for keys in known + [random_typing(seed) for seed in range(12)]:
+        page.locator("h1").click()
+        for key in keys:
+            page.keyboard.press(key)
+        assert not page.evaluate("sent.filter(Boolean)"), keys
+    page.locator("h1").click()
+    page.keyboard.press("Control+Shift+Enter")
+    assert page.evaluate("sent.filter(Boolean)") == ["approve"]
+
+
+def test_a_comment_whose_request_is_decided_meanwhile_reaches_no_other(page: Page, gateway: Gateway) -> None:
+    first, *others = [gateway.ask(number) for number in range(3)]
+    open_request(page, gateway, first)
+    page.keyboard.type("cthis is ")
+    gateway.decide(first, "deny")
+    expect(page.locator("#decision")).to_contain_text("Denied by ravi")
+    page.keyboard.type("not a known payee and not a valid one")
+    page.keyboard.press("Control+Shift+X")
+    await_update(page)
+    assert page.url.endswith(first)
+    assert [gateway.call(f"/approvals/{other}")["status"] for other in others] == ["pending"] * 2
+
+
+def test_a_double_click_sends_one_answer(page: Page, gateway: Gateway) -> None:
+    open_request(page, gateway, gateway.ask("prod"))
+    page.get_by_role("button", name="Approve").dblclick()
+    expect(page.locator("#decision")).to_contain_text("Approved by ana")
+    expect(page.get_by_text("was not recorded")).to_have_count(0)
 
 
 def test_the_inbox_moves_nothing_under_the_pointer(page: Page, gateway: Gateway) -> None:
@@ -207,12 +258,12 @@ def test_the_feed_is_live_holds_still_while_read_and_filters(page: Page, gateway
     expect(page.get_by_role("link", name="shell_command")).to_be_visible()
 
     feed.locator("summary").first.hover()
-    gateway.call("/audit", {"action": "answer", "payload": "good morning"})
+    gateway.call("/audit", {"action": "answer", "payload": "morning.txt"})
     await_update(page)
     expect(page.get_by_text("Paused while you read")).to_be_visible()
-    expect(feed).not_to_contain_text("good morning")
+    expect(feed).not_to_contain_text("morning.txt")
     page.mouse.move(0, 0)
-    expect(feed).to_contain_text("good morning")
+    expect(feed).to_contain_text("morning.txt")
 
     page.get_by_label("Decision", exact=True).select_option("Denied")
     page.get_by_role("button", name="Filter").click()

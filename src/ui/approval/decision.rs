@@ -37,9 +37,17 @@ fn form(approval: &Approval) -> Markup {
             // In an `input`, Enter would press the first button.
             textarea #comment name="comment" rows="1" maxlength=(MAX_COMMENT_CHARS) data-key="c"
                 placeholder="Add a comment (optional)" {}
-            button.deny name="decision" value="deny" data-key="d" { "Deny" kbd aria-hidden="true" { "d" } }
-            button.approve name="decision" value="approve" data-key="a" { "Approve" kbd aria-hidden="true" { "a" } }
+            (button("deny", "Deny", "X"))
+            (button("approve", "Approve", "Enter"))
         }
+    }
+}
+
+/// The script lets no key press it but Ctrl or ⌘ with Shift and `key`.
+fn button(decision: &str, label: &str, key: &str) -> Markup {
+    html! {
+        button class=(decision) name="decision" value=(decision) data-chord=(key.to_lowercase())
+            aria-keyshortcuts={ "Control+Shift+" (key) } { (label) kbd aria-hidden="true" { "Ctrl+Shift+" (key) } }
     }
 }
 

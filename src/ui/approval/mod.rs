@@ -19,7 +19,7 @@ use super::layout::{self, COUNT_ONLY, Page, Section, empty_state};
 use super::text::visible;
 use super::time::moment;
 use super::visitor::Visitor;
-use crate::approval::{Approval, ApprovalStatus};
+use crate::approval::{Approval, ApprovalStatus, Ruling};
 use crate::gateway::{ApprovalRuling, Error, Gateway, PlanProgress};
 
 pub fn address(id: &str) -> String {
@@ -51,11 +51,23 @@ pub async fn decide(
 ) -> Result<Response, Failure> {
     // A form sends each line break as two characters, and its `maxlength` counted one.
     let comment = sent.comment.map(|text| text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty());
-    match gateway.decide(&visitor.caller, &id, &ApprovalRuling { comment, ..sent }).await {
+    let ruling = ApprovalRuling { comment, ..sent };
+    match gateway.decide(&visitor.caller, &id, &ruling).await {
         Ok(approval) => Ok(Redirect::to(&address(&approval.id)).into_response()),
+        Err(Error::Conflict(_)) if is_recorded(&gateway, &visitor, &id, ruling.decision).await? => {
+            Ok(Redirect::to(&address(&id)).into_response())
+        }
         Err(Error::Conflict(_) | Error::NotFound(_)) => show(&gateway, &visitor, &id, true).await,
         Err(error) => Err(error.into()),
     }
+}
+
+/// Whether the visitor has given this very answer before, as a double click does.
+async fn is_recorded(gateway: &Gateway, visitor: &Visitor, id: &str, ruling: Ruling) -> Result<bool, Error> {
+    Ok(found(gateway.approval(&visitor.caller, id, Duration::ZERO).await)?.is_some_and(|approval| {
+        approval.decided_by.as_ref() == Some(&visitor.caller.name)
+            && (approval.status == ApprovalStatus::Denied) == (ruling == Ruling::Deny)
+    }))
 }
 
 /// `is_late` when the visitor has just tried to decide it, and it was no longer pending.

@@ -51,6 +51,7 @@ function update(regions) {
 function updateRegion(shown, fresh) {
   const version = (region) => region.dataset.version ?? region.innerHTML;
   if (version(shown) === version(fresh)) return;
+  if (shown.querySelector("textarea")) shown.dataset.interrupted = "";
   Object.assign(shown.dataset, fresh.dataset);
   shown.replaceChildren(...fresh.childNodes);
 }
@@ -112,9 +113,30 @@ function duration(seconds) {
 
 // Keyboard
 
-/** A shortcut follows a link, but only focuses a button: no single stray key decides a request. */
+/** Text never holds Ctrl or ⌘ with Shift. AltGr, which types letters, reports itself as Ctrl with Alt. */
+function onChord(event) {
+  const isChord = (event.ctrlKey || event.metaKey) && event.shiftKey && !event.altKey && !event.isComposing;
+  const button = isChord && all("[data-chord]").find((control) => control.dataset.chord === event.key.toLowerCase());
+  if (!button) return;
+  event.preventDefault();
+  if (!event.repeat) button.click();
+}
+
+/** Tab reaches a button, and Space and Enter are part of any text, so they must not press one that decides. */
+function ignoreTyping(event) {
+  if (event.target.matches("[data-chord]") && [" ", "Enter"].includes(event.key)) event.preventDefault();
+}
+
+/** The second click of a double click was aimed at whatever was there before. */
+function ignoreSecondClick(event) {
+  if (event.detail > 1 && event.target.closest("[data-chord]")) event.preventDefault();
+}
+
+/** A single key moves the focus or follows a link, and never decides. */
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  // The rest of a comment whose box has gone must not open another request.
+  if (document.querySelector("[data-interrupted]")) return;
   if (event.target.matches("input, textarea, select")) {
     if (event.key === "Escape") event.target.blur();
     return;
@@ -152,7 +174,10 @@ function centreInGraph(node) {
 
 showTimes(document);
 setInterval(() => countDown(document), 1000);
-document.addEventListener("keydown", onKey);
+for (const listener of [onChord, ignoreTyping, onKey]) document.addEventListener("keydown", listener);
+// Firefox presses a button when Space is released.
+document.addEventListener("keyup", ignoreTyping);
+document.addEventListener("click", ignoreSecondClick);
 all("form[data-max-bytes]").forEach((form) => form.addEventListener("input", checkSize));
 all(".node.subject").forEach(centreInGraph);
 if (document.body.dataset.live) setTimeout(poll, POLL_MS);
