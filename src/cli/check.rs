@@ -1,13 +1,15 @@
 //! `intentgate check`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{ConfigFile, exit_code};
-use crate::config::default_tenant;
+use crate::config::{Config, default_tenant};
 use crate::gateway::{AuditRequest, Outcome, Sealed};
-use crate::json;
+
+const NEARBY_CONFIG: &str = "intentgate.toml";
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -15,7 +17,7 @@ pub(super) struct Options {
     config: ConfigFile,
     /// The tool's name
     action: Option<String>,
-    /// Its arguments: a JSON object if this starts with `{`, and otherwise text
+    /// Its arguments: any JSON value, or text that does not start with `{`, `[` or `"`
     #[arg(default_value = "", allow_hyphen_values = true)]
     payload: String,
     /// The key's name, as operator rules see it
@@ -27,17 +29,23 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let sealed = Sealed::new(options.config.load()?)?;
+    let file = options.config.path.or_else(nearby_config);
+    let sealed = Sealed::new(Config::load(file.as_deref())?)?;
     let Some(action) = options.action else {
-        println!("The config is valid. Policy digest: {}", sealed.digest);
+        let subject = if file.is_some() { "The config is" } else { "No config file was read. The defaults are" };
+        println!("{subject} valid. Policy digest: {}", sealed.digest);
         return Ok(ExitCode::SUCCESS);
     };
-    let payload = match options.payload.trim_start().starts_with('{') {
-        true => json::parse(options.payload.as_bytes(), sealed.settings.limits.json_depth.get())?,
-        false => Value::String(options.payload),
-    };
-    let request = AuditRequest { action, payload, plan_id: None, approval_id: None };
+    let request = AuditRequest::typed(&action, &options.payload, sealed.settings.limits.json_depth.get())?;
     let (decision, reason) = sealed.check(&request, &options.key, &options.tenant)?;
     println!("{:#}", json!({"decision": decision, "layer": reason.layer, "rule": reason.rule, "reason": reason.text}));
     Ok(exit_code(decision == Outcome::Allow))
+}
+
+/// Whoever runs `check` beside a config means that one.
+fn nearby_config() -> Option<PathBuf> {
+    let path = PathBuf::from(NEARBY_CONFIG);
+    path.symlink_metadata().ok()?;
+    eprintln!("Checking {NEARBY_CONFIG} in this folder. To serve it, pass --config {NEARBY_CONFIG}.");
+    Some(path)
 }

@@ -1,7 +1,11 @@
 //! Tries a prompt or a call against the rules in force. Nothing is stored, recorded or counted.
 
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
 use super::{AuditRequest, Caller, CompileRequest, Gateway, Outcome, Result};
 use crate::decide::Reason;
+use crate::json::{self, JsonError};
 use crate::plan::Plan;
 
 impl Gateway {
@@ -18,5 +22,19 @@ impl Gateway {
     /// The tools that a prompt gets when it brings none.
     pub fn tool_names(&self) -> Vec<String> {
         self.catalogue(&self.sealed()).toolbox.catalogue().tools().iter().map(|tool| tool.name.clone()).collect()
+    }
+}
+
+impl AuditRequest {
+    /// A call as a person types it. Its payload is JSON if it is or starts like JSON, and otherwise text.
+    pub fn typed(action: &str, payload: &str, max_depth: usize) -> std::result::Result<Self, JsonError> {
+        let trimmed = payload.trim_start_matches('\u{feff}').trim();
+        let payload = match serde_json::from_str::<IgnoredAny>(trimmed) {
+            Ok(_) => trimmed.to_owned(),
+            Err(cause) if trimmed.starts_with(['{', '[', '"']) => return Err(JsonError::Syntax(cause)),
+            Err(_) => Value::from(payload).to_string(),
+        };
+        // Read as the body that `/audit` would get, so that both refuse the same.
+        json::parse(format!(r#"{{"action": {}, "payload": {payload}}}"#, Value::from(action)).as_bytes(), max_depth)
     }
 }

@@ -108,7 +108,18 @@ fn check_exits_zero_only_for_an_allowed_action() {
     let check = |arguments: &[&str]| command().arg("check").args(arguments).output().unwrap().status.code();
     assert_eq!(check(&["read_file", r#"{"path": "notes.txt"}"#]), Some(0));
     assert_eq!(check(&["read_file", r#"{"path": ".env"}"#]), Some(1));
+    assert_eq!(check(&["read_file", r#"[".env"]"#]), Some(1));
     assert_eq!(check(&["DEPLOY", "prod"]), Some(1));
+}
+
+#[test]
+fn check_with_no_config_named_reads_the_one_in_its_folder() {
+    let gateway = Gateway::prepare("[polcy]");
+    let check = || command().arg("check").current_dir(gateway.path("")).output().unwrap();
+    let broken = check();
+    assert!(!broken.status.success() && printed(&broken).contains("line 1: polcy"), "{}", printed(&broken));
+    fs::remove_file(gateway.path("intentgate.toml")).unwrap();
+    assert!(printed(&check()).starts_with("No config file was read"));
 }
 
 #[test]

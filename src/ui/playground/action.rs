@@ -5,12 +5,10 @@ use axum::extract::State;
 use axum::response::Response;
 use maud::{Markup, html};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::{kept, playground, typed};
 use crate::adapters::problem::Problem;
 use crate::gateway::{AuditRequest, Gateway, Outcome};
-use crate::json;
 use crate::ui::labels::Label;
 use crate::ui::layout::empty_state;
 use crate::ui::text::visible;
@@ -42,16 +40,13 @@ fn fields(trial: &Trial) -> Markup {
         textarea #payload .mono name="payload" rows="4" spellcheck="false" placeholder=r#"{"path": "../.env"}"# {
             (kept(&trial.payload))
         }
-        p.hint { "A JSON object, or plain text." }
+        p.hint { "Any JSON value, or plain text. Text that starts with a bracket or a quote is read as JSON." }
     }
 }
 
 fn decision(gateway: &Gateway, visitor: &Visitor, trial: &Trial) -> Result<Markup, Problem> {
-    let payload = match trial.payload.trim_start().starts_with('{') {
-        true => json::parse(trial.payload.as_bytes(), gateway.sealed().settings.limits.json_depth.get())?,
-        false => Value::String(typed(&trial.payload)),
-    };
-    let request = AuditRequest { action: trial.action.clone(), payload, plan_id: None, approval_id: None };
+    let max_depth = gateway.sealed().settings.limits.json_depth.get();
+    let request = AuditRequest::typed(&trial.action, &typed(&trial.payload), max_depth)?;
     let (outcome, reason) = gateway.try_call(&visitor.caller, &request)?;
     Ok(html! {
         p.verdict { (Label::of_outcome(outcome, visitor.is_monitoring).pill()) (visible(&reason.text)) }

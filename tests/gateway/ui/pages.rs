@@ -62,6 +62,19 @@ async fn a_decision_is_recorded_once_and_whoever_is_late_is_told() {
 }
 
 #[tokio::test]
+async fn an_answer_sent_twice_counts_as_recorded_only_if_it_is_the_same_persons_same_answer() {
+    let gateway = Gateway::start("");
+    let id = gateway.ask(deploy("prod")).await;
+    let (first, other) = (Browser::signed_in(&gateway, "approver").await, Browser::signed_in(&gateway, "admin").await);
+    for (browser, decision, status) in
+        [(&first, "approve", 303), (&first, "approve", 303), (&first, "deny", 409), (&other, "approve", 409)]
+    {
+        assert_eq!(browser.post(&address(&id), &[("decision", decision)]).await.status, status);
+    }
+    assert_eq!(gateway.events("approval.approved").await.len(), 1);
+}
+
+#[tokio::test]
 async fn a_long_inbox_says_that_there_is_more_and_history_pages_through_all_of_it() {
     let gateway = Gateway::start("");
     let mut ids = Vec::new();
@@ -93,11 +106,11 @@ async fn in_monitor_mode_activity_shows_what_would_be_refused() {
 #[tokio::test]
 async fn a_busy_period_shows_its_latest_events_and_says_so() {
     let gateway = Gateway::start("[limits]\nrequests_per_second = 0");
-    gateway.audit(json!({"action": "ANSWER", "payload": "earliest"})).await;
+    gateway.audit(json!({"action": "ANSWER", "payload": "earliest.txt"})).await;
     for _ in 0..100 {
         join_all((0..50).map(|_| gateway.audit(json!({"action": "ping", "payload": 1})))).await;
     }
-    gateway.audit(json!({"action": "ANSWER", "payload": "newest"})).await;
+    gateway.audit(json!({"action": "ANSWER", "payload": "newest.txt"})).await;
     let page = Browser::signed_in(&gateway, "admin").await.page("/ui/activity?search=ANSWER").await;
     assert_in_order(&page, &["too busy", "<dd>5000</dd>", "newest"]);
     assert!(!page.contains("earliest"));
@@ -125,4 +138,25 @@ async fn the_playground_answers_and_leaves_no_trace() {
     }
     assert_eq!(gateway.events("*").await, before);
     assert_eq!(gateway.get("/approvals", "admin").await.ok()["approvals"], json!([]));
+}
+
+#[tokio::test]
+async fn the_playground_reads_any_json_as_audit_does_and_refuses_what_is_broken() {
+    let gateway = Gateway::start("[[policy.rules]]\nid = \"seven\"\nwhen = \"payload == 7\"\nthen = \"deny\"");
+    let browser = Browser::signed_in(&gateway, "admin").await;
+    let trial =
+        async |payload| browser.post("/ui/playground/action", &[("action", "read_file"), ("payload", payload)]).await;
+    for payload in [r#"[".env"]"#, r#" ".env" "#, r#""\u002eenv""#, r#"[{"path": "a.txt"}]"#, "7", r#""7""#, "null"] {
+        let call = json!({"action": "read_file", "payload": payload.parse::<serde_json::Value>().unwrap()});
+        let rule = format!("Rule <code>{}<", gateway.audit(call).await["rule"].as_str().unwrap());
+        assert_in_order(&text(&trial(payload).await, 200), &[r#"id="result""#, &rule]);
+    }
+    for (payload, cause) in [
+        (r#"[".env""#, "not valid JSON"),
+        (r#"".env"#, "not valid JSON"),
+        (r#"[1], "plan_id": "x""#, "not valid JSON"),
+        (r#"[{"a": 1, "a": 2}]"#, "payload[0]"),
+    ] {
+        assert_in_order(&text(&trial(payload).await, 422), &[r#"id="result""#, cause]);
+    }
 }
