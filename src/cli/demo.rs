@@ -7,7 +7,7 @@ use owo_colors::{AnsiColors, OwoColorize};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::decide::{Call, Policy, PolicySettings, Verdict, summarise};
+use crate::decide::{Call, Policy, PolicySettings, Verdict};
 use crate::tool::ActionName;
 
 const ACTION_WIDTH: usize = 14;
@@ -65,13 +65,14 @@ fn print_table(source: &str, out: &mut impl Write) -> anyhow::Result<usize> {
     Ok(wrong)
 }
 
-/// A payload as the journal would record it, with whatever a terminal would not show spelled out.
+/// A payload, with whatever a terminal would not show spelled out.
 fn cell(payload: &Value) -> String {
     let visible = |letter: char| match letter {
         '\'' | '"' | '\\' => letter.to_string(),
         _ => letter.escape_debug().to_string(),
     };
-    let text: String = summarise(payload).chars().map(visible).collect();
+    let whole = payload.as_str().map_or_else(|| payload.to_string(), str::to_owned);
+    let text: String = whole.chars().map(visible).collect();
     if text.chars().count() <= PAYLOAD_WIDTH {
         text
     } else {

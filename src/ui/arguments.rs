@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::labels::{Label, Tone};
 use super::text::{counted, look_alike, visible};
-use crate::decide::summarise;
+use crate::decide::mask;
 use crate::plan::ArgumentOrigin;
 
 /// What is nested deeper is shown as JSON, since each level takes width from a phone.
@@ -23,6 +23,7 @@ const LONG_TEXT_LINES: usize = 8;
 
 /// A list does not parse a larger payload just to show its start.
 const MAX_SUMMARISED_BYTES: usize = 16 << 10;
+const MAX_BRIEF_CHARS: usize = 200;
 
 /// The whole payload, with the values that `evidence` distrusts marked.
 pub fn laid_out(payload: &Value, evidence: &[ArgumentOrigin]) -> Markup {
@@ -30,7 +31,7 @@ pub fn laid_out(payload: &Value, evidence: &[ArgumentOrigin]) -> Markup {
     html! { div.arguments { (layout.value(payload, 0)) } }
 }
 
-/// One line for a list, with secrets masked.
+/// One line for a list, with recognised secrets masked.
 pub fn summary(payload: &RawValue) -> Markup {
     let text = payload.get();
     match (text.len() <= MAX_SUMMARISED_BYTES).then(|| serde_json::from_str(text)) {
@@ -39,11 +40,28 @@ pub fn summary(payload: &RawValue) -> Markup {
     }
 }
 
-/// The start of a payload, without the braces around it.
+/// The start of a payload, without the braces around it. Masked before it is cut, since half a secret is not recognised.
 pub fn brief(payload: &Value) -> Markup {
-    let summary = summarise(payload);
-    let inside = summary.strip_prefix('{').map(|rest| rest.strip_suffix('}').unwrap_or(rest));
-    visible(inside.filter(|_| payload.is_object()).unwrap_or(&summary))
+    let line = one_line(payload);
+    let inside = line.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).filter(|_| payload.is_object());
+    let masked = mask(inside.unwrap_or(&line));
+    let ellipsis = if masked.chars().nth(MAX_BRIEF_CHARS).is_some() { "…" } else { "" };
+    visible(&format!("{masked:.MAX_BRIEF_CHARS$}{ellipsis}"))
+}
+
+fn one_line(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().take(MAX_BRIEF_CHARS).map(one_line).collect::<Vec<_>>().join(", "))
+        }
+        Value::Object(fields) => {
+            let fields =
+                fields.iter().take(MAX_BRIEF_CHARS).map(|(name, value)| format!("{name}: {}", one_line(value)));
+            format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
+        }
+        scalar => scalar.to_string(),
+    }
 }
 
 struct Layout<'a> {

@@ -20,6 +20,7 @@ mod events;
 mod failover;
 mod harness;
 mod journal;
+mod leaks;
 mod mcp;
 mod openapi;
 mod plans;

@@ -52,7 +52,7 @@ async fn a_receiver_that_returns_after_a_restart_gets_every_event() {
 async fn a_refused_event_does_not_block_the_rest_and_is_kept_across_a_restart() {
     let receiver = Receiver::start(|body| Some(if body.contains("poison") { 400 } else { 200 })).await;
     let mut gateway = Gateway::start(&receiver.settings());
-    let (poison, next) = (deny(&gateway, "agent", "poison").await, deny(&gateway, "agent", "uptime").await);
+    let (poison, next) = (deny(&gateway, "agent", "./poison").await, deny(&gateway, "agent", "uptime").await);
     assert_eq!(receiver.accepted(1).await[0].body["data"]["audit_id"], next);
     gateway.stop("TERM");
     receiver.answer_with(200);
@@ -93,7 +93,8 @@ async fn slack_gets_its_tenants_types_as_text_with_a_link_to_the_approval() {
     gateway.launch();
     deny(&gateway, "agent", "uptime").await;
     gateway.post("/audit", "foreign-agent", json!({"action": "DEPLOY", "payload": "theirs"})).await.ok();
-    let id = gateway.ask(json!({"action": "DEPLOY", "payload": "`<!channel> & <https://evil.example|click>"})).await;
+    let id =
+        gateway.ask(json!({"action": "`<!channel> & <https://evil.example|click>/DEPLOY", "payload": "prod"})).await;
     let text = receiver.accepted(1).await[0].body["text"].as_str().unwrap().to_owned();
     assert!(text.contains("'&lt;!channel&gt; &amp; &lt;https://evil.example|click&gt;"), "{text}");
     assert!(text.ends_with(&format!("<https://gate.example.com/ui/approvals/{id}|Review and decide>")), "{text}");

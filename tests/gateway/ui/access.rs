@@ -121,12 +121,12 @@ async fn pages_count_against_the_keys_rate() {
 #[tokio::test]
 async fn another_tenant_sees_nothing_and_decides_nothing() {
     let gateway = Gateway::start("");
-    let id = gateway.ask(deploy("acme-only")).await;
+    let id = gateway.ask(deploy("acme-only.txt")).await;
     let (own, foreign) =
         (Browser::signed_in(&gateway, "admin").await, Browser::signed_in(&gateway, "foreign-admin").await);
     for path in ["/ui", "/ui/live/inbox", "/ui/history", "/ui/activity"] {
         assert!(
-            own.page(path).await.contains("acme-only") && !foreign.page(path).await.contains("acme-only"),
+            own.page(path).await.contains("acme-only.txt") && !foreign.page(path).await.contains("acme-only.txt"),
             "{path}"
         );
     }
