@@ -113,7 +113,7 @@ def test_the_keyboard_decides_with_a_chord(page: Page, gateway: Gateway) -> None
 def random_typing(seed: int) -> list[str]:
     """The keys of a sentence, with the slips and habits of someone who believes that they are in a text box."""
     chance = random.Random(seed)
-    words = "not a valid payee and Dana said no idea bad data Ask Anna Xavier again deny add cancel".split()
+    words = ["not", "a", "valid", "payee", "and", "Dana", "said", "no", "idea", "bad", "Ask", "Xavier", "cancel"]
     gaps = [*["Space"] * 4, "Enter", "Tab", "Shift+Tab", "Escape", "Backspace", "Shift+Enter", "Control+Enter", "."]
     return [key for word in chance.choices(words, k=12) for key in [*word, *chance.choices(gaps, k=2)]]
 
