@@ -8,10 +8,12 @@
 //! | module | job |
 //! | --- | --- |
 //! | `cli` | the commands |
-//! | `http` | routes, keys, problems, OpenAPI and the approver's page |
-//! | `mcp` | the MCP proxy and the plan runner |
+//! | `http` | the server, routes, problems and OpenAPI |
+//! | `ui` | the approver's pages |
+//! | `adapters` | the MCP proxy and the plan runner |
 //! | `gateway` | the use cases, which join the core to the store and the journal |
-//! | `store` | plans, approvals, conversations and counters, in memory or in Redis |
+//! | `identity` | keys, roles and sign-ins |
+//! | `store` | sessions, approvals, conversations and counters, in memory or in Redis |
 //! | `events` | event types, the journal, CEF and webhooks |
 //! | `config` | the TOML file and the environment |
 //!
@@ -19,14 +21,17 @@
 //!
 //! | module | job |
 //! | --- | --- |
-//! | `audit` | core rules, conscience, operator rules, and binding a call to its plan |
+//! | `decide` | one verdict from the core rules, the conscience, the operator's rules and the flow of values |
+//! | `session` | grants, labels and effects, as facts that are only added |
+//! | `request` | what a user's turn asks for, agrees to or takes back |
 //! | `approval` | an approval's states |
 //! | `conversation` | a message's topic and route |
 //! | `compiler` | from a prompt and tools to nodes |
 //! | `plan` | nodes, stages, the seal and its verification |
-//! | `screen` | normalising text and finding injections |
-//! | `tool` | tool definitions, schemas and what a tool does |
-//! | `text` | tokens, features and the linear model |
+//! | `screen` | finding injections |
+//! | `tool` | tool definitions, schemas, and the profile of what a tool does |
+//! | `value` | addresses, paths, sums, ids, secrets and records, each in one spelling |
+//! | `text` | tokens, the lexicon, features and the linear model |
 //! | `json` | strict parsing and canonical bytes |
 
 mod adapters;
@@ -42,10 +47,13 @@ mod http;
 mod identity;
 mod json;
 mod plan;
+mod request;
 mod screen;
+mod session;
 mod store;
 mod text;
 mod tool;
 mod ui;
+mod value;
 
 pub use cli::run;

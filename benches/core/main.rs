@@ -13,14 +13,20 @@ mod decide;
 mod json;
 #[path = "../../src/plan/mod.rs"]
 mod plan;
+#[path = "../../src/request/mod.rs"]
+mod request;
 #[path = "../rows/mod.rs"]
 mod rows;
 #[path = "../../src/screen/mod.rs"]
 mod screen;
+#[path = "../../src/session/mod.rs"]
+mod session;
 #[path = "../../src/text/mod.rs"]
 mod text;
 #[path = "../../src/tool/mod.rs"]
 mod tool;
+#[path = "../../src/value/mod.rs"]
+mod value;
 
 use std::collections::BTreeMap;
 use std::hint::black_box;
@@ -29,9 +35,9 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use compiler::{CompilerSettings, Toolbox};
-use decide::{Call, Policy, PolicySettings};
+use decide::{Policy, PolicySettings};
 use screen::{ScreeningSettings, Source};
-use tool::{ActionName, Catalogue};
+use tool::{ActionName, Call, Catalogue};
 
 /// The gateway's own, so that the times are those of the gateway.
 #[global_allocator]
@@ -50,16 +56,7 @@ fn audits() {
     let policy = Policy::new(&PolicySettings::default(), &["DEPLOY".into(), "SEND_EMAIL".into()], &[]).unwrap();
     let judge = |spelling: &str, payload: &Value| {
         let action = ActionName::new(spelling);
-        let call = Call {
-            spelling,
-            action: &action,
-            payload,
-            tool: None,
-            overrides: None,
-            key: "agent",
-            tenant: "acme",
-            user: "",
-        };
+        let call = Call::new(spelling, &action, payload, None, None);
         (policy.judge(&call), decide::summarise(payload))
     };
     let rows = rows::load("audit");

@@ -7,8 +7,8 @@ use owo_colors::{AnsiColors, OwoColorize};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::decide::{Call, Policy, PolicySettings, Verdict};
-use crate::tool::ActionName;
+use crate::decide::{Policy, PolicySettings, Verdict};
+use crate::tool::{ActionName, Call};
 
 const ACTION_WIDTH: usize = 14;
 const PAYLOAD_WIDTH: usize = 52;
@@ -42,8 +42,7 @@ fn print_table(source: &str, out: &mut impl Write) -> anyhow::Result<usize> {
         writeln!(out, "{}", group.title.bold())?;
         for (spelling, payload) in &group.calls {
             let action = &ActionName::new(spelling);
-            let call =
-                Call { spelling, action, payload, tool: None, overrides: None, key: "demo", tenant: "demo", user: "" };
+            let call = Call::new(spelling, action, payload, None, None);
             let (decision, colour, rule) = match policy.judge(&call) {
                 Verdict::Allow => ("allow", AnsiColors::Green, "".into()),
                 Verdict::NeedsHuman(reason) => ("approval_required", AnsiColors::Yellow, reason.rule),

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use serde_json::Value;
 
-use crate::{compiler, conversation, screen};
+use crate::{compiler, conversation, request, screen};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -28,6 +28,8 @@ enum Model {
     Topic,
     /// The choice of tools and arguments
     Compiler,
+    /// What a user's reply does: agree, refuse or ask for something
+    Replies,
 }
 
 pub(super) fn run(options: &Options) -> anyhow::Result<ExitCode> {
@@ -42,6 +44,7 @@ pub(super) fn run(options: &Options) -> anyhow::Result<ExitCode> {
         Model::Screen => screen::train(&rows),
         Model::Topic => conversation::train(&rows),
         Model::Compiler => compiler::train(&rows),
+        Model::Replies => request::train(&rows),
     };
     let weights = weights.map_err(anyhow::Error::msg)?;
     fs::write(&options.out, &weights).with_context(|| format!("cannot write {}", options.out.display()))?;

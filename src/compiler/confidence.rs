@@ -3,8 +3,9 @@
 use super::call::{Call, ValueOrigin};
 use super::choice::Request;
 use super::lexicon::Class;
-use super::model::{Features, Key, capped};
+use super::model::{Features, capped};
 use super::prompt::{Extent, Kind, Prompt};
+use crate::text::Symbol;
 
 /// Keeps a logarithm finite.
 const MIN_PROBABILITY: f32 = 0.01;
@@ -87,7 +88,7 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
             let kind = span
                 .filter(|_| !parameter.is_closed && !parameter.is_flag)
                 .map_or(u32::MAX, |(_, span)| span.kind as u32);
-            features.add(Key::of("kind").with(kind).with(parameter.is_list), if is_repeated { 0.3 } else { 0.6 });
+            features.add(Symbol::of("kind").with(kind).with(parameter.is_list), if is_repeated { 0.3 } else { 0.6 });
             features.flag(
                 "lacks its region",
                 parameter.spelling.wants_region && value.as_str().is_some_and(|text| !text.contains(',')),

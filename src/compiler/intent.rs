@@ -30,7 +30,7 @@ pub fn classify(prompt: &str, nodes: &[Node], toolbox: &Toolbox) -> IntentType {
         used.any(|entry| entry.profile.makes_changes())
     };
     let mentions = |words: &[&str]| {
-        let mut named = nodes.iter().flat_map(|node| crate::tool::words(&node.tool_name));
+        let mut named = nodes.iter().flat_map(|node| crate::text::name_words(&node.tool_name));
         opening.iter().any(|token| token.is_any(words))
             || named.any(|name| words.iter().any(|word| word.eq_ignore_ascii_case(name)))
     };

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use crate::text::Symbol;
+
 /// The first bytes of `weights.bin`: a name and the format's version.
 const MAGIC: &[u8; 4] = b"igc1";
 /// Weights are stored as multiples of this.
@@ -9,32 +11,8 @@ const WEIGHT_STEP: f32 = 1.0 / 1024.0;
 pub const SLOTS: usize = 1 << 16;
 const USUAL_FEATURES: usize = 128;
 
-/// A hash that stands for a word or a feature. It is the same on every platform, since the stored weights depend on it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key(u32);
-
-impl Key {
-    /// FNV-1a.
-    #[inline(always)]
-    pub fn of(name: &str) -> Self {
-        Self(name.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)))
-    }
-
-    /// The key of both together.
-    #[inline(always)]
-    pub fn with(self, detail: impl Into<u32>) -> Self {
-        Self((self.0.rotate_left(13) ^ detail.into()).wrapping_mul(0x9e37_79b1))
-    }
-
-    fn slot(self) -> u16 {
-        (self.0 >> 16) as u16
-    }
-}
-
-impl From<Key> for u32 {
-    fn from(key: Key) -> Self {
-        key.0
-    }
+fn slot(key: Symbol) -> u16 {
+    (u32::from(key) >> 16) as u16
 }
 
 /// What is true of one option in a decision.
@@ -49,38 +27,38 @@ impl Default for Features {
 
 impl Features {
     #[inline(always)]
-    pub fn add(&mut self, key: Key, value: f32) {
+    pub fn add(&mut self, key: Symbol, value: f32) {
         if value != 0.0 {
-            self.0.push((key.slot(), value));
+            self.0.push((slot(key), value));
         }
     }
 
     #[inline(always)]
     pub fn value(&mut self, name: &str, value: f32) {
-        self.add(Key::of(name), value);
+        self.add(Symbol::of(name), value);
     }
 
     #[inline(always)]
     pub fn flag(&mut self, name: &str, holds: bool) {
-        self.add(Key::of(name), f32::from(holds));
+        self.add(Symbol::of(name), f32::from(holds));
     }
 
     /// One feature for each small number, such as a count or a kind.
     #[inline(always)]
     pub fn case(&mut self, name: &str, case: impl Into<u32>) {
-        self.add(Key::of(name).with(case), 1.0);
+        self.add(Symbol::of(name).with(case), 1.0);
     }
 
     /// One feature for `context` with each of `traits`.
-    pub fn cross(&mut self, context: Key, traits: &[Key]) {
-        self.0.extend(traits.iter().map(|&other| (context.with(other).slot(), 1.0)));
+    pub fn cross(&mut self, context: Symbol, traits: &[Symbol]) {
+        self.0.extend(traits.iter().map(|&other| (slot(context.with(other)), 1.0)));
     }
 
     /// Repeats the features from position `first` on, so that they can weigh differently in `context`.
-    pub fn specialize(&mut self, first: usize, context: Key) {
+    pub fn specialize(&mut self, first: usize, context: Symbol) {
         let end = self.0.len();
         self.0.extend_from_within(first..);
-        self.0.iter_mut().skip(end).for_each(|(slot, _)| *slot = context.with(*slot).slot());
+        self.0.iter_mut().skip(end).for_each(|(own, _)| *own = slot(context.with(*own)));
     }
 
     pub fn extend(&mut self, other: &Self) {

@@ -5,8 +5,8 @@ use super::language::Language;
 use super::own_topic::OwnTopic;
 use super::settings::{ConversationSettings, SCHEDULING};
 use super::state::{Conversation, Notice, Route, SecurityFlag, Turn, excerpt};
-use crate::screen::{ScreeningSettings, Source, normalise, scan};
-use crate::text::{Sentence, sentences};
+use crate::screen::{ScreeningSettings, Source, scan};
+use crate::text::{Sentence, normalise, sentences};
 
 // Ending a real customer's conversation is the worst mistake, so doubt counts for the customer.
 

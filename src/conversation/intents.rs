@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use crate::screen::normalise;
-use crate::text::{Classifier, Evidence, Features, Lexicon, Sentence};
+use crate::text::normalise;
+use crate::text::{Classifier, Concepts, Evidence, Features, Sentence};
 
 #[expect(clippy::expect_used, reason = "embedded data that a test loads")]
-pub(super) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
+pub(super) static CONCEPTS: LazyLock<Concepts> = LazyLock::new(|| {
     let fold = |entries: &str| normalise(entries).as_str().to_owned();
-    Lexicon::parse(include_str!("concepts.toml"), fold).expect("concepts.toml is valid")
+    Concepts::parse(include_str!("concepts.toml"), fold).expect("concepts.toml is valid")
 });
 
 /// In the order of the fields of [`Margins`].
@@ -31,7 +31,7 @@ impl Margins {
     pub fn of(message: &[Sentence<'_>]) -> Self {
         let mut totals = CLASSIFIERS.map(|classifier| (classifier, Evidence::default()));
         for sentence in message {
-            let features = Features::of(sentence, &LEXICON);
+            let features = Features::of(sentence, &CONCEPTS);
             totals.iter_mut().for_each(|(classifier, total)| *total = *total + classifier.weigh(&features));
         }
         let [scheduling, off_topic, greeting, human_request, inappropriate] =

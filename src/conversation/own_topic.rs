@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::language::is_common;
-use crate::screen::normalise;
+use crate::text::normalise;
 use crate::text::sentences;
 
 /// Words that start with the same letters count as one: a stemmer for any language.

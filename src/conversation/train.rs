@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::intents::LEXICON;
-use crate::screen::normalise;
+use super::intents::CONCEPTS;
+use crate::text::normalise;
 use crate::text::{Example, Features, Weights, fit, sentences};
 
 /// A mistake costs this over the square root of the number of messages in its set, so that a large set in one
@@ -65,7 +65,7 @@ impl Label {
 }
 
 fn features(message: &str) -> Vec<Features> {
-    sentences(normalise(message).as_str()).map(|sentence| Features::of(&sentence, &LEXICON)).collect()
+    sentences(normalise(message).as_str()).map(|sentence| Features::of(&sentence, &CONCEPTS)).collect()
 }
 
 fn classifier(sets: &Sets, kind: Label) -> Result<Weights, String> {

@@ -1,21 +1,76 @@
 //! Judges one call. Each layer gives a verdict, and a deny from any of them wins.
 
-pub mod binding;
 mod condition;
 mod conscience;
+mod flow;
+mod high_impact;
 mod operator;
 mod policy;
 mod rule;
 mod rules;
-mod secrets;
 mod settings;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod verdict;
 
+pub use flow::{Consent, Judgement, explain};
 pub use policy::Policy;
-pub use secrets::mask;
 pub use settings::{Mode, OnTamper, PolicyError, PolicySettings};
 pub use summary::summarise;
-pub use verdict::{Call, Layer, Reason, Verdict};
+pub use verdict::{Layer, Reason, Verdict};
+
+use crate::plan::{Plan, PlanStatus};
+use crate::session::Session;
+use crate::tool::Call;
+pub use crate::value::secrets::mask;
+
+/// What a call is made under.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    NoPlan,
+    UnknownPlan,
+    Turn(&'a Plan, &'a Session),
+}
+
+/// The verdict of all layers, and what the plan layer made of a call in a session. It reads no clock and changes nothing.
+pub fn decide(policy: &Policy, scope: Scope, call: &Call) -> (Verdict, Option<Judgement>) {
+    let refuse = |rule, text| Verdict::Deny(Reason::new(Layer::Plan, rule, text));
+    let rules = policy.judge(call);
+    let (planned, judgement) = match scope {
+        Scope::NoPlan if !policy.requires_plan => return (rules, None),
+        Scope::NoPlan => {
+            (refuse("plan_required", "Every call needs a plan_id. Compile the user's prompt first."), None)
+        }
+        Scope::UnknownPlan => {
+            (refuse("plan_unknown", "This plan does not exist or has expired. Compile the user's prompt again."), None)
+        }
+        Scope::Turn(_, session) if session.is_full(policy.session_bytes) => {
+            (refuse("session_full", "This session has outgrown plans.provenance_bytes. Start a new one."), None)
+        }
+        Scope::Turn(plan, session) => {
+            let mut judgement = flow::judge(call, plan, session, &policy.delegations);
+            if plan.status == PlanStatus::Blocked {
+                judgement.verdict =
+                    refuse("plan_blocked", "This plan's prompt was blocked by screening, so it allows no call.");
+            }
+            (judgement.verdict.clone(), Some(judgement))
+        }
+    };
+    (join(policy, rules, planned), judgement)
+}
+
+fn join(policy: &Policy, rules: Verdict, planned: Verdict) -> Verdict {
+    let is_listing = |reason: &Reason| reason.layer == Layer::Approval;
+    match (rules, planned) {
+        (Verdict::NeedsHuman(asked), Verdict::Allow) if is_listing(&asked) && policy.skips_when_planned => {
+            Verdict::Allow
+        }
+        (rules @ Verdict::Deny(_), _) | (rules, Verdict::Allow) => rules,
+        // The human should hear the plan's doubt even when a rule would have asked anyway.
+        (Verdict::NeedsHuman(asked), Verdict::NeedsHuman(doubt)) if !is_listing(&asked) => {
+            Verdict::NeedsHuman(Reason { text: format!("{} {}", asked.text, doubt.text).into(), ..asked })
+        }
+        (_, planned) => planned,
+    }
+}

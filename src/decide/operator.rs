@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::condition::{Condition, environment};
 use super::rule::Breaches;
 use super::settings::{OperatorRule, Outcome};
-use super::{Call, Layer, PolicyError, Reason};
+use super::{Layer, PolicyError, Reason};
+use crate::tool::Call;
 
 /// The most work, in values times bytes of the payload, that a rule with a loop inside a loop may take.
 const MAX_LOOP_WORK: usize = 20_000_000;

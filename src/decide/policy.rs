@@ -1,20 +1,21 @@
-//! The layers that need no stored state, built once and then only read.
+//! What the operator decided, built once and then only read, and the layers that need nothing else.
 
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::conscience::Conscience;
+use super::flow::Delegation;
+use super::high_impact::HighImpact;
 use super::operator::OperatorRules;
 use super::rule::{Breaches, Rule};
 use super::rules::{self, CoreRules, Nature};
 use super::settings::Outcome;
-use super::{Call, Layer, PolicyError, PolicySettings, Reason, Verdict};
+use super::{Layer, PolicyError, PolicySettings, Reason, Verdict};
 use crate::json::{self, JsonError};
-use crate::screen::normalise;
-use crate::tool::{self, ActionName, Argument, ArgumentKind, Operation};
+use crate::text::normalise;
+use crate::tool::{self, ActionName, ActionPatterns, Argument, ArgumentKind, Call, Profile};
 
 const LISTED_ACTION: &str = "listed_action";
 const MAX_DECODED_DEPTH: usize = 64;
@@ -24,9 +25,14 @@ pub struct Policy {
     core: CoreRules,
     conscience: Conscience,
     operator: OperatorRules,
-    listed_actions: FxHashSet<ActionName>,
-    lists_deleting_files: bool,
+    high_impact: HighImpact,
     disabled_rules: Vec<String>,
+    pub(super) requires_plan: bool,
+    pub(super) delegations: Vec<Delegation>,
+    /// `approvals.skip_when_planned`.
+    pub(super) skips_when_planned: bool,
+    /// `plans.provenance_bytes`.
+    pub(super) session_bytes: usize,
 }
 
 impl Policy {
@@ -40,15 +46,28 @@ impl Policy {
         if let Some(unknown) = settings.disabled_rules.iter().find(|id| !is_built_in(id)) {
             return Err(PolicyError::UnknownRule(unknown.clone()));
         }
-        let listed_actions: FxHashSet<_> = listed_actions.iter().map(|action| ActionName::new(action)).collect();
+        if let Some(pattern) = settings.tools.keys().find(|name| name.is_pattern()) {
+            return Err(PolicyError::ToolPattern(pattern.as_str().to_owned()));
+        }
+        let in_setting = |setting| move |cause| PolicyError::Actions { setting, cause };
         Ok(Self {
             core: CoreRules::new(settings, own_files)?,
-            conscience: Conscience::new(&settings.exempt_actions),
+            conscience: Conscience::new(
+                ActionPatterns::new(&settings.exempt_actions).map_err(in_setting("policy.exempt_actions"))?,
+            ),
             operator: OperatorRules::new(&settings.rules, |id| id == LISTED_ACTION || is_built_in(id))?,
-            lists_deleting_files: listed_actions.contains(&ActionName::new("DELETE_FILE")),
-            listed_actions,
+            high_impact: HighImpact::new(listed_actions).map_err(in_setting("approvals.actions"))?,
             disabled_rules: settings.disabled_rules.clone(),
+            requires_plan: settings.require_plan,
+            delegations: settings.delegation.clone(),
+            skips_when_planned: false,
+            session_bytes: usize::MAX,
         })
+    }
+
+    /// Adds what the other tables of the config say about calls in a session.
+    pub fn for_sessions(self, skips_when_planned: bool, session_bytes: usize) -> Self {
+        Self { skips_when_planned, session_bytes, ..self }
     }
 
     /// Any deny wins. The approval layer speaks only when no other layer asks for a human.
@@ -59,15 +78,14 @@ impl Policy {
         // A harness that tidies names would run `ｂａｓｈ` as `bash`, so both spellings must pass.
         let tidied = normalise(call.spelling);
         let (spelling, action) = (tidied.as_str(), &ActionName::new(tidied.as_str()));
-        match (self.judge_as_spelled(call), self.judge_as_spelled(&Call { spelling, action, ..*call })) {
+        let profile = Profile::of(spelling, action, call.tool, call.overrides);
+        match (self.judge_as_spelled(call), self.judge_as_spelled(&Call { spelling, action, profile, ..*call })) {
             (Verdict::Allow, verdict) | (_, verdict @ Verdict::Deny(_)) | (verdict, _) => verdict,
         }
     }
 
     fn judge_as_spelled(&self, call: &Call) -> Verdict {
-        let operation = call.overrides.and_then(|operator| operator.operation);
-        let operation = operation.unwrap_or_else(|| Operation::infer(call.spelling, call.action, call.tool));
-        let is_listed = self.is_listed(call) || (operation == Operation::Delete && self.lists_deleting_files);
+        let (operation, is_listed) = (call.profile.operation, self.high_impact.lists(call));
         let decoded = decoded_arguments(call.payload);
         let payload = if let Some(Ok(decoded)) = &decoded { decoded } else { call.payload };
         let arguments = tool::arguments(payload, operation, call.tool, call.overrides);
@@ -87,12 +105,6 @@ impl Policy {
             breaches.record(Outcome::ApprovalRequired, Reason::new(Layer::Approval, LISTED_ACTION, text));
         }
         breaches.verdict()
-    }
-
-    fn is_listed(&self, call: &Call) -> bool {
-        let own_name = tool::without_server(call.spelling);
-        self.listed_actions.contains(call.action)
-            || (own_name.len() < call.spelling.len() && self.listed_actions.contains(&ActionName::new(own_name)))
     }
 
     /// Each text is normalised once, for the core's exploit rules and for the conscience.

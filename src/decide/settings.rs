@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::tool::ToolOverrides;
+use super::flow::Delegation;
+use crate::tool::{PatternError, ToolOverrides};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,6 +24,8 @@ pub struct PolicySettings {
     pub disabled_rules: Vec<String>,
     /// Whether a call without a plan is denied.
     pub require_plan: bool,
+    /// What a source that the user named may supply.
+    pub delegation: Vec<Delegation>,
     pub mode: Mode,
     pub on_tamper: OnTamper,
     pub rules: Vec<OperatorRule>,
@@ -40,6 +43,7 @@ impl Default for PolicySettings {
             exempt_actions: Vec::new(),
             disabled_rules: Vec::new(),
             require_plan: false,
+            delegation: vec![Delegation::NamedSite, Delegation::NamedFile, Delegation::NamedSender],
             mode: Mode::default(),
             on_tamper: OnTamper::default(),
             rules: Vec::new(),
@@ -95,6 +99,10 @@ pub enum PolicyError {
     RuleId { index: usize, id: String },
     #[error("policy.disabled_rules: no built-in rule has the id `{0}`")]
     UnknownRule(String),
+    #[error("{setting}: {cause}")]
+    Actions { setting: &'static str, cause: PatternError },
+    #[error("policy.tools: `{0}` can never match: a key is the name of one tool, and no pattern")]
+    ToolPattern(String),
     #[error("policy.{setting}: {cause}")]
     Glob { setting: &'static str, cause: globset::Error },
     #[error("policy.{setting}: `{entry}` is not a host name or an address")]

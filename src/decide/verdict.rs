@@ -1,29 +1,9 @@
-//! What every layer is asked, and what it answers.
+//! What every layer answers.
 
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use utoipa::ToSchema;
-
-use crate::tool::{ActionName, Tool, ToolOverride};
-
-/// A call that an agent wants to make, with what is known about its tool and its caller.
-#[derive(Debug, Clone, Copy)]
-pub struct Call<'a> {
-    /// The action as the agent spelled it.
-    pub spelling: &'a str,
-    pub action: &'a ActionName,
-    pub payload: &'a Value,
-    /// The tool's definition, when the plan or the catalogue has one.
-    pub tool: Option<&'a Tool>,
-    pub overrides: Option<&'a ToolOverride>,
-    /// The name of the caller's key.
-    pub key: &'a str,
-    pub tenant: &'a str,
-    /// The end user of the call's session. Empty if nobody said.
-    pub user: &'a str,
-}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Verdict {

@@ -148,6 +148,8 @@ impl Gateway {
             ("action", Some(&mask(&approval.action))),
             ("params_hash", Some(&approval.params_hash)),
             ("plan_id", approval.plan_id.as_deref()),
+            ("session_id", approval.session_id.as_deref()),
+            ("user", approval.user.as_deref()),
             ("decided_by", approval.decided_by.as_deref()),
             ("comment", approval.comment.as_deref().map(mask).as_deref()),
         ]
@@ -157,10 +159,7 @@ impl Gateway {
         if let (ApprovalStatus::Denied, Some(id), Some(node_id)) =
             (approval.status, &approval.plan_id, &approval.node_id)
         {
-            let bounds = self.sealed().plan_bounds();
-            self.store
-                .update_ledger(Address { tenant, id }, bounds, |ledger| ledger.mark(node_id, NodeStatus::Blocked))
-                .await?;
+            self.mark_node(tenant, id, node_id, NodeStatus::Blocked).await?;
         }
         Ok(())
     }

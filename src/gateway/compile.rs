@@ -11,22 +11,37 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
+use super::audit::MAX_NAME_BYTES;
 use super::{Caller, Error, Gateway, Result, Sealed, fresh};
 use crate::compiler::{self, Step};
-use crate::decide::binding::{Ledger, read_request};
 use crate::decide::mask;
 use crate::events::EventType;
-use crate::plan::{self, Draft, PlanStatus, Request, Terms, Verification};
+use crate::plan::{self, Draft, PlanStatus, Terms, Verification, session_key};
+use crate::request::{Reading, read_turn};
 use crate::screen::{self, Finding, Source};
+use crate::session::{Fact, Session, Turn};
 use crate::store::StoredPlan;
+
+const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CompileRequest {
-    /// What the user asked for, before the model has read any tool output.
+    /// What the user said in this turn, and nothing that a tool or the model wrote.
     #[schema(min_length = 1)]
     pub prompt: String,
-    /// Tool definitions in MCP, OpenAI or Anthropic shape. Left out: the configured catalogue.
+    /// The plan of the user's last turn. Left out: this turn starts a session.
+    #[schema(min_length = 1, max_length = 256)]
+    pub previous_plan_id: Option<String>,
+    /// What the assistant has said to the user since their last turn. A yes agrees to this.
+    pub assistant_text: Option<String>,
+    /// Who the end user is, for events, approvals and operator rules. Left out: as in the turn before.
+    #[schema(min_length = 1, max_length = 256)]
+    pub user: Option<String>,
+    /// The folder that the agent works in. Left out: as in the turn before.
+    #[schema(min_length = 1, max_length = 4096)]
+    pub workspace: Option<String>,
+    /// Tool definitions in MCP, OpenAI or Anthropic shape. Left out: the last turn's, or else the configured catalogue.
     #[schema(value_type = Option<Vec<Object>>)]
     pub tools: Option<Box<RawValue>>,
     /// Nodes that the caller proposes, used in place of synthesis.
@@ -55,56 +70,97 @@ impl Gateway {
     pub async fn compile(&self, caller: &Caller, request: CompileRequest) -> Result<Arc<StoredPlan>> {
         let sealed = self.sealed();
         self.journal.ready()?;
-        let stored = Arc::new(self.build_plan(&sealed, request)?);
+        request.validate()?;
+        let previous = match &request.previous_plan_id {
+            Some(id) => Some(self.find_plan(&sealed, &caller.tenant, id).await?.ok_or_else(unknown_previous)?),
+            None => None,
+        };
+        let has_steps = request.steps.is_some();
+        let (stored, reading) = self.build_plan(&sealed, request, previous.as_deref())?;
+        let stored = Arc::new(stored);
         let plan = &stored.plan;
-        let ledger = Ledger::new(plan, sealed.settings.plans.provenance_bytes.get());
-        self.store.insert_plan(&caller.tenant, stored.clone(), ledger, sealed.plan_bounds()).await?;
+        // Sessions share their first tools with each other, and pay for those that they bring later.
+        let has_new_tools = previous.is_some_and(|previous| previous.tools.source != stored.tools.source);
+        let plan_bytes = stored.bytes() + if has_new_tools { stored.tools.bytes } else { 0 };
+        let turn =
+            Turn { plan_id: plan.plan_id.clone(), reading, has_steps, workspace: plan.workspace.clone(), plan_bytes };
+        let hear = |session: &Session| {
+            let has_room = !session.is_full(sealed.settings.plans.provenance_bytes.get());
+            (has_room.then(|| Fact::Turn(turn.clone().into())), has_room)
+        };
+        if !self
+            .store
+            .add_turn(&caller.tenant, &stored, sealed.session_keeping(), hear)
+            .await?
+            .ok_or_else(unknown_previous)?
+        {
+            return Err(Error::Conflict(
+                "previous_plan_id: this session has outgrown plans.provenance_bytes; start a new one".into(),
+            ));
+        }
 
-        let (kind, data) = if plan.status == PlanStatus::Blocked {
-            let excerpt = format!("{:.120}", mask(&plan.raw_prompt));
-            let data =
-                json!({"plan_id": plan.plan_id, "key": caller.name, "rules": rules(&plan.findings), "prompt": excerpt});
+        let (kind, mut data) = if plan.status == PlanStatus::Blocked {
+            let data = json!({
+                "plan_id": plan.plan_id, "session_id": plan.session_id, "key": caller.name, "rules": rules(&plan.findings),
+                "prompt": format!("{:.120}", mask(&plan.raw_prompt)),
+            });
             (EventType::PromptBlocked, data)
         } else {
             let data = json!({
-                "plan_id": plan.plan_id, "key": caller.name, "status": plan.status, "intent_type": plan.intent_type,
-                "total_nodes": plan.total_nodes, "merkle_root": plan.merkle_root,
+                "plan_id": plan.plan_id, "session_id": plan.session_id, "key": caller.name, "status": plan.status,
+                "intent_type": plan.intent_type, "total_nodes": plan.total_nodes, "merkle_root": plan.merkle_root,
             });
             (EventType::PlanCompiled, data)
         };
+        add_user(&mut data, plan.user.as_deref());
         self.record(kind, &caller.tenant, &data).await?;
         Ok(stored)
     }
 
-    /// Screens, compiles and signs. Nothing is stored or recorded.
-    pub(super) fn build_plan(&self, sealed: &Sealed, request: CompileRequest) -> Result<StoredPlan> {
+    /// Screens, reads, compiles and signs. Nothing is stored or recorded.
+    pub(super) fn build_plan(
+        &self,
+        sealed: &Sealed,
+        request: CompileRequest,
+        previous: Option<&StoredPlan>,
+    ) -> Result<(StoredPlan, Reading)> {
         let (started, settings) = (Instant::now(), &sealed.settings);
         let now =
             request.now.as_deref().map_or_else(|| Ok(Timestamp::now().to_zoned_datetime(TimeZone::UTC)), read_time)?;
-        let tools =
-            request.tools.map_or_else(|| Ok(self.catalogue(sealed)), |tools| self.load_tools(sealed, tools.get()))?;
+        let tools = match (request.tools, previous) {
+            (Some(tools), _) => self.load_tools(sealed, tools.get())?,
+            (None, Some(previous)) => previous.tools.clone(),
+            (None, None) => self.catalogue(sealed),
+        };
         let scan = screen::scan(&request.prompt, Source::User, &settings.screening);
         let (prompt, max_nodes) = (&scan.text, settings.limits.nodes.get());
-        let (draft, asked) = if scan.flagged {
-            (Draft::blocked(prompt, &scan.findings), Request::default())
+        let (draft, reading) = if scan.flagged {
+            (Draft::blocked(prompt, &scan.findings), Reading::default())
         } else {
             Error::check_text("prompt", prompt, usize::MAX)?;
             let draft = match request.steps {
                 Some(steps) => compiler::propose(prompt, steps, &tools.toolbox, max_nodes),
                 None => compiler::compile(prompt, &tools.toolbox, &now, &settings.compiler, max_nodes),
             };
-            (draft?, read_request(prompt, tools.toolbox.catalogue()))
+            (draft?, read_turn(prompt, &request.assistant_text.unwrap_or_default(), tools.toolbox.catalogue()))
         };
+        let previous = previous.map(|previous| &previous.plan);
         let terms = Terms {
-            plan_id: fresh::id("plan"),
+            plan_id: previous.map_or_else(
+                || fresh::id("plan"),
+                |previous| fresh::id(&format!("plan_{}", session_key(&previous.plan_id))),
+            ),
+            previous_plan_id: request.previous_plan_id,
+            user: request.user.or_else(|| previous?.user.clone()),
+            workspace: request.workspace.or_else(|| previous?.workspace.clone()),
             expires_at: fresh::expiry(fresh::now(), settings.plans.ttl_seconds),
             raw_prompt: scan.text,
             strict: request.strict,
-            request: asked,
+            request: reading.request(),
             findings: scan.findings,
             compilation_latency_ms: started.elapsed().as_micros() as f64 / 1000.0,
         };
-        Ok(StoredPlan { plan: draft.sign(terms, &self.signer)?, tools })
+        Ok((StoredPlan { plan: draft.sign(terms, &self.signer)?, tools }, reading))
     }
 
     pub async fn verify(&self, caller: &Caller, request: VerifyRequest) -> Result<Verification> {
@@ -121,6 +177,30 @@ impl Gateway {
             self.record(EventType::VerifyFailed, &caller.tenant, &data).await?;
         }
         Ok(verification)
+    }
+}
+
+impl CompileRequest {
+    fn validate(&self) -> Result<()> {
+        let texts = [
+            ("previous_plan_id", &self.previous_plan_id, MAX_NAME_BYTES),
+            ("user", &self.user, MAX_NAME_BYTES),
+            ("workspace", &self.workspace, MAX_PATH_BYTES),
+        ];
+        texts.into_iter().try_for_each(|(field, text, most)| {
+            text.as_ref().map_or(Ok(()), |text| Error::check_text(field, text, most))
+        })
+    }
+}
+
+fn unknown_previous() -> Error {
+    Error::NotFound("previous_plan_id: this plan does not exist, or its session has expired".into())
+}
+
+/// Names the end user in an event's data, if there is one.
+pub(super) fn add_user(data: &mut Value, user: Option<&str>) {
+    if let (Value::Object(fields), Some(user)) = (data, user) {
+        fields.insert("user".into(), user.into());
     }
 }
 

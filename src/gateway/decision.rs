@@ -64,22 +64,6 @@ pub(super) mod reasons {
         Reason::new(Layer::Seal, "policy_tampered", text)
     }
 
-    pub fn plan_required() -> Reason {
-        Reason::new(Layer::Plan, "plan_required", "Every call needs a plan_id. Compile the user's prompt first.")
-    }
-
-    pub fn plan_unknown() -> Reason {
-        Reason::new(
-            Layer::Plan,
-            "plan_unknown",
-            "This plan does not exist or has expired. Compile the user's prompt again.",
-        )
-    }
-
-    pub fn plan_blocked() -> Reason {
-        Reason::new(Layer::Plan, "plan_blocked", "This plan's prompt was blocked by screening, so it allows no call.")
-    }
-
     pub fn allowed(has_plan: bool, is_node: bool) -> Reason {
         match (has_plan, is_node) {
             (_, true) => Reason::new(Layer::Plan, "in_plan", "The call is a node of the plan."),

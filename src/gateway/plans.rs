@@ -9,10 +9,10 @@ use utoipa::ToSchema;
 
 use super::compile::rules;
 use super::{Caller, Error, Gateway, Result};
-use crate::decide::binding::{Ledger, RecordError};
 use crate::events::EventType;
-use crate::plan::{NodeStatus, Plan};
+use crate::plan::{NodeStatus, Plan, session_id};
 use crate::screen::OutputScan;
+use crate::session::{Fact, Nodes, Output, ReportError, Session};
 use crate::store::{Address, StoredPlan};
 
 #[derive(Debug, Deserialize, ToSchema)]
@@ -21,9 +21,13 @@ pub struct OutputReport {
     /// Of the decision that allowed the call.
     pub audit_id: String,
     /// What the tool returned: any JSON value.
-    pub output: Value,
+    #[schema(value_type = Value)]
+    pub output: Arc<Value>,
     #[serde(default)]
     pub is_error: bool,
+    /// The call was not made after all, so it uses up no node and no request. `output` is then ignored.
+    #[serde(default)]
+    pub not_run: bool,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -35,47 +39,85 @@ pub struct PlanProgress {
 
 impl Gateway {
     pub async fn plan(&self, caller: &Caller, id: &str) -> Result<Arc<StoredPlan>> {
-        self.store.plan(Address { tenant: &caller.tenant, id }, &self.sealed().tools).await?.ok_or_else(unknown)
+        self.find_plan(&self.sealed(), &caller.tenant, id).await?.ok_or_else(unknown)
+    }
+
+    pub(super) async fn find_plan(
+        &self,
+        sealed: &super::Sealed,
+        tenant: &str,
+        id: &str,
+    ) -> Result<Option<Arc<StoredPlan>>> {
+        Ok(self.store.plan(Address { tenant, id }, &sealed.tools, sealed.session_keeping()).await?)
     }
 
     pub async fn progress(&self, caller: &Caller, id: &str) -> Result<PlanProgress> {
         let plan = self.plan(caller, id).await?.plan.clone();
-        Ok(PlanProgress { progress: self.with_ledger(caller, id, |ledger| ledger.progress(&plan)).await?, plan })
+        Ok(PlanProgress { progress: self.node_progress(caller, &plan).await?, plan })
     }
 
     /// Screens a call's output, and records where each value in it appeared.
     pub async fn report_output(&self, caller: &Caller, id: &str, report: &OutputReport) -> Result<OutputScan> {
         self.journal.ready()?;
-        let stored = self.plan(caller, id).await?;
-        let scan = self.screen_output(&report.output);
-        let record = |ledger: &mut Ledger| {
-            ledger.record(&stored.plan, &report.audit_id, &report.output, report.is_error, scan.flagged)
+        let user = self.plan(caller, id).await?.plan.user.clone();
+        let scan = if report.not_run { OutputScan::default() } else { self.screen_output(&report.output) };
+        let (audit_id, limit) = (&report.audit_id, self.sealed().settings.plans.provenance_bytes.get());
+        let record = |session: &Session| {
+            let value = Some(report.output.clone());
+            let output =
+                Output { audit_id: audit_id.clone(), value, is_error: report.is_error, is_flagged: scan.flagged };
+            match session.effects.awaits(audit_id) {
+                Ok(()) if report.not_run => (Some(Fact::NotRun { audit_id: audit_id.clone() }), Ok(())),
+                Ok(()) => (Some(session.fact_of(output, limit)), Ok(())),
+                Err(error) => (None, Err(error)),
+            }
         };
-        self.with_ledger(caller, id, record).await?.map_err(|error| match error {
-            RecordError::UnknownCall => {
-                Error::NotFound("audit_id: no allowed call of this plan awaits an output under this id".into())
-            }
-            RecordError::AlreadyReported => {
-                Error::Conflict("audit_id: this call's output has been reported already".into())
-            }
+        self.update_session(&caller.tenant, id, record).await?.map_err(|error| match error {
+            ReportError::UnknownCall => Error::NotFound(format!("audit_id: {error}")),
+            ReportError::AlreadyReported => Error::Conflict(format!("audit_id: {error}")),
         })?;
         if scan.flagged {
-            let data =
-                json!({"plan_id": id, "audit_id": report.audit_id, "key": caller.name, "rules": rules(&scan.findings)});
+            let mut data = json!({
+                "plan_id": id, "session_id": session_id(id), "audit_id": audit_id, "key": caller.name,
+                "rules": rules(&scan.findings),
+            });
+            super::compile::add_user(&mut data, user.as_deref());
             self.record(EventType::OutputFlagged, &caller.tenant, &data).await?;
         }
         Ok(scan)
     }
 
-    /// Runs `step` on the plan's state, atomically. It may run more than once.
-    pub(super) async fn with_ledger<T>(
+    /// Notes that the model may have read an output that the gateway could not, so that nothing passes as unseen.
+    pub async fn lose_output(&self, caller: &Caller, id: &str) -> Result<()> {
+        self.plan(caller, id).await?;
+        self.update_session(&caller.tenant, id, |session| ((!session.has_lost_output()).then_some(Fact::Lost), ()))
+            .await
+    }
+
+    /// Runs `step` on the plan's session and adds the fact that it gives, atomically. It may run more than once.
+    pub(super) async fn update_session<T>(
         &self,
-        caller: &Caller,
+        tenant: &str,
         id: &str,
-        step: impl FnMut(&mut Ledger) -> T,
+        step: impl FnMut(&Session) -> (Option<Fact>, T),
     ) -> Result<T> {
-        let at = Address { tenant: &caller.tenant, id };
-        self.store.update_ledger(at, self.sealed().plan_bounds(), step).await?.ok_or_else(unknown)
+        let keeping = self.sealed().session_keeping();
+        self.store.update_session(Address { tenant, id }, keeping, step).await?.ok_or_else(unknown)
+    }
+
+    /// Looking does not count as a use of the session.
+    pub(super) async fn read_nodes<T>(&self, caller: &Caller, plan: &Plan, look: impl Fn(&Nodes) -> T) -> Result<T> {
+        let (at, keeping) = (Address { tenant: &caller.tenant, id: &plan.plan_id }, self.sealed().session_keeping());
+        let looked = self.store.read_session(at, keeping, |session| session.nodes(&plan.plan_id).map(&look)).await?;
+        looked.flatten().ok_or_else(unknown)
+    }
+
+    /// Marks a node that has not run. A session that has ended has none to mark.
+    pub(super) async fn mark_node(&self, tenant: &str, plan_id: &str, node_id: &str, status: NodeStatus) -> Result<()> {
+        match self.update_session(tenant, plan_id, |session| (session.marking(plan_id, node_id, status), ())).await {
+            Err(Error::NotFound(_)) => Ok(()),
+            marked => marked,
+        }
     }
 }
 

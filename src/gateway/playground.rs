@@ -11,7 +11,7 @@ use crate::plan::Plan;
 impl Gateway {
     /// The plan that `/compile` would give, without its signature, so that it verifies nowhere.
     pub fn try_prompt(&self, request: CompileRequest) -> Result<Plan> {
-        Ok(Plan { signature: String::new(), ..self.build_plan(&self.sealed(), request)?.plan })
+        Ok(Plan { signature: String::new(), ..self.build_plan(&self.sealed(), request, None)?.0.plan })
     }
 
     /// What the rules would say if `caller` made this call with no plan.

@@ -33,8 +33,8 @@ impl Gateway {
     pub async fn take_output(&self, caller: &Caller, plan_id: Option<&str>, report: &OutputReport) -> Result<bool> {
         if let Some(id) = plan_id {
             match self.report_output(caller, id, report).await {
-                // The plan ended while the tool ran, or monitor mode let a call with an unknown plan through.
-                Err(Error::NotFound(_)) => {}
+                // Monitor mode lets a call with an unknown plan through.
+                Err(Error::NotFound(_)) if self.sealed().settings.policy.mode == Mode::Monitor => {}
                 reported => return Ok(reported?.flagged),
             }
         }

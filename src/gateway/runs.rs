@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::{AuditRequest, Caller, Decision, Gateway, Result, fresh};
 use crate::json::digest;
 use crate::plan::{Node, NodeStatus, Plan};
+use crate::session::ReferenceError;
 use crate::store::{Address, Bounds, Record};
 use crate::tool::ActionName;
 
@@ -25,7 +26,7 @@ pub type Progress = BTreeMap<String, NodeStatus>;
 /// The right to audit one call of one plan.
 ///
 /// The plan layer lets an idempotent node through any number of times, and in monitor mode every node. So runs take
-/// turns at finding a node unstarted and auditing it, after which the ledger shows it as executing.
+/// turns at finding a node unstarted and auditing it, after which the session shows it as executing.
 #[derive(Default, Serialize, Deserialize)]
 struct Turn {
     taken_until: Timestamp,
@@ -37,14 +38,14 @@ impl Record for Turn {
 
 impl Gateway {
     pub async fn node_progress(&self, caller: &Caller, plan: &Plan) -> Result<Progress> {
-        self.with_ledger(caller, &plan.plan_id, |ledger| ledger.progress(plan)).await
+        self.read_nodes(caller, plan, |nodes| nodes.progress(plan)).await
     }
 
-    /// The nodes' statuses with, as of the same moment, the outputs that the plan has room to keep.
+    /// The nodes' statuses with, as of the same moment, the outputs that the session has room to keep.
     pub async fn node_outputs(&self, caller: &Caller, plan: &Plan) -> Result<(Progress, BTreeMap<String, Value>)> {
-        self.with_ledger(caller, &plan.plan_id, |ledger| {
-            let output = |node: &Node| Some((node.node_id.clone(), ledger.output(&node.node_id)?.clone()));
-            (ledger.progress(plan), plan.nodes.iter().filter_map(output).collect())
+        self.read_nodes(caller, plan, |nodes| {
+            let output = |node: &Node| Some((node.node_id.clone(), nodes.output(&node.node_id)?.clone()));
+            (nodes.progress(plan), plan.nodes.iter().filter_map(output).collect())
         })
         .await
     }
@@ -55,12 +56,13 @@ impl Gateway {
         caller: &Caller,
         plan: &Plan,
         node: &Node,
-    ) -> Result<std::result::Result<AuditRequest, String>> {
-        let resolved = self.with_ledger(caller, &plan.plan_id, |ledger| {
-            ledger.resolve(node).inspect_err(|_| ledger.mark(&node.node_id, NodeStatus::Failed))
-        });
+    ) -> Result<std::result::Result<AuditRequest, ReferenceError>> {
+        let resolved = self.read_nodes(caller, plan, |nodes| nodes.resolve(&node.parameters)).await?;
+        if resolved.is_err() {
+            self.mark_node(&caller.tenant, &plan.plan_id, &node.node_id, NodeStatus::Failed).await?;
+        }
         let (action, plan_id) = (node.tool_name.clone(), Some(plan.plan_id.clone()));
-        Ok(resolved.await?.map(|payload| AuditRequest { action, payload, plan_id, approval_id: None }))
+        Ok(resolved.map(|payload| AuditRequest { action, payload, plan_id, approval_id: None }))
     }
 
     /// Audits a node's call. `None` if another run has started the node, or if the gateway is stopping.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Map, Value};
 
@@ -11,7 +12,7 @@ use crate::conversation::Guard;
 use crate::decide::Policy;
 use crate::events::webhook::Endpoint;
 use crate::identity::Keyring;
-use crate::store::{Bounds, RedisStore, ToolCache, ToolSet};
+use crate::store::{Bounds, Keeping, RedisStore, ToolCache, ToolSet};
 use crate::tool::Catalogue;
 
 pub struct Sealed {
@@ -45,7 +46,8 @@ impl Sealed {
         Ok(Self {
             digest: policy_digest,
             policy: Policy::new(&settings.policy, &settings.approvals.actions, &own_files)
-                .map_err(|cause| invalid("", &cause))?,
+                .map_err(|cause| invalid("", &cause))?
+                .for_sessions(settings.approvals.skip_when_planned, settings.plans.provenance_bytes.get()),
             guard: Guard::new(&settings.conversations).map_err(|cause| invalid("conversations.", &cause))?,
             keyring: Arc::new(Keyring::new(&settings)),
             catalogue: catalogue.map_err(|cause| invalid("catalogue.file: ", &cause))?,
@@ -57,9 +59,13 @@ impl Sealed {
         })
     }
 
-    pub(super) fn plan_bounds(&self) -> Bounds {
+    pub(super) fn session_keeping(&self) -> Keeping {
         let plans = &self.settings.plans;
-        Bounds { count: plans.max_per_tenant.get(), bytes: plans.max_mb_per_tenant.get().saturating_mul(MEBIBYTE) }
+        let bytes = plans.max_mb_per_tenant.get().saturating_mul(MEBIBYTE);
+        Keeping {
+            idle: Duration::from_secs(plans.ttl_seconds.get().into()),
+            bounds: Bounds { count: plans.max_per_tenant.get(), bytes },
+        }
     }
 
     pub(super) fn approval_bounds(&self) -> Bounds {

@@ -16,7 +16,7 @@ use tokio::runtime::Handle;
 use tower::ServiceExt;
 
 use crate::adapters::problem::Problem;
-use crate::config::ANONYMOUS_BODY_BYTES;
+use crate::config::{ANONYMOUS_BODY_BYTES, Role};
 use crate::gateway::{self, Caller, Gateway};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -58,7 +58,15 @@ impl Middleware {
 
     async fn route(&self, request: Request<Incoming>, caller: Option<Arc<Caller>>) -> Result<Response, Problem> {
         let (mut parts, body) = request.into_parts();
-        let body = self.read(body, &parts.headers, caller.is_some()).await?;
+        let body = self.read(body, &parts.headers, caller.is_some()).await;
+        let reports_on = parts.uri.path().strip_prefix("/plans/").and_then(|rest| rest.strip_suffix("/outputs"));
+        if let (Err(_), Some(plan_id), Some(caller)) =
+            (&body, reports_on, caller.as_ref().filter(|caller| caller.role == Role::Agent))
+        {
+            // The refusal is the answer either way, and a report that is not noted here stays awaited.
+            let _ = Box::pin(self.gateway.lose_output(caller, plan_id)).await;
+        }
+        let body = body?;
         let is_large = body.len() > LARGE_BODY_BYTES;
         if let Some(caller) = caller {
             parts.extensions.insert(caller);

@@ -7,7 +7,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::node::node_hash;
-use super::{GraphError, IntentType, Missing, Node, NodeStatus, Plan, PlanStatus, Request, Signer, stages};
+use super::{GraphError, IntentType, Missing, Node, NodeStatus, Plan, PlanStatus, Request, Signer, session_id, stages};
 use crate::json::canonical;
 use crate::screen::Finding;
 
@@ -24,9 +24,12 @@ pub struct Draft {
 }
 
 /// The rest of a plan, which does not come from the compiler.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Terms {
     pub plan_id: String,
+    pub previous_plan_id: Option<String>,
+    pub user: Option<String>,
+    pub workspace: Option<String>,
     pub expires_at: Timestamp,
     pub raw_prompt: String,
     pub strict: bool,
@@ -78,7 +81,11 @@ impl Draft {
         }
         let mut plan = Plan {
             format: PLAN_FORMAT,
+            session_id: session_id(&terms.plan_id),
             plan_id: terms.plan_id,
+            previous_plan_id: terms.previous_plan_id,
+            user: terms.user,
+            workspace: terms.workspace,
             expires_at: terms.expires_at,
             status: self.status,
             raw_prompt: terms.raw_prompt,

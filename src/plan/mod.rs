@@ -16,7 +16,7 @@ pub use draft::{Draft, Terms};
 pub use keys::{Jwks, Signer};
 pub use node::{Evidence, Node, NodeStatus, Reference};
 pub use origin::{ArgumentOrigin, Origin, Surroundings};
-pub use request::{Ask, NamedValue, Request, ValueKind};
+pub use request::{Ask, NamedValue, Request};
 pub use stages::{GraphError, stages};
 pub use verify::{Verification, verify};
 
@@ -28,6 +28,20 @@ pub struct Plan {
     /// The version of this format.
     pub format: u32,
     pub plan_id: String,
+    /// The same for every turn of one session.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schema(required = true)]
+    pub session_id: String,
+    /// The plan of the turn before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous_plan_id: Option<String>,
+    /// The end user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    /// The folder that the agent works in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    /// Until when `/verify` vouches for its calls. The gateway keeps it for as long as its session is in use.
     pub expires_at: Timestamp,
     pub status: PlanStatus,
     /// The prompt, hidden characters removed.
@@ -75,6 +89,16 @@ pub enum IntentType {
     Evaluation,
     SecurityAudit,
     Unknown,
+}
+
+/// What the ids of a session and of all its plans start with after their prefix, so that a plan's id finds its session.
+pub fn session_key(plan_id: &str) -> &str {
+    const DIGITS: usize = 32;
+    plan_id.strip_prefix("plan_").and_then(|digits| digits.get(..DIGITS)).unwrap_or_default()
+}
+
+pub fn session_id(plan_id: &str) -> String {
+    ["ses_", session_key(plan_id)].concat()
 }
 
 /// A required argument that the prompt does not give.

@@ -13,6 +13,9 @@ pub struct ArgumentOrigin {
     pub origin: Origin,
     /// Whether the value may be used in this way without a human.
     pub trusted: bool,
+    /// Whether an approval for the session makes it trusted in this argument of this tool.
+    #[serde(default)]
+    pub endorsable: bool,
     /// The call in whose output it appeared, such as `read_file(bill.txt)`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
@@ -31,7 +34,7 @@ pub enum Origin {
     Field,
     /// Free text in a tool's output, which a stranger could have written.
     Text,
-    /// Nowhere that the plan has seen: the model wrote it.
+    /// Nowhere that the session has seen: the model wrote it.
     Unknown,
 }
 

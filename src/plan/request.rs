@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::tool::Effect;
+use crate::value::ValueKind;
 
 /// What the prompt asks for. Reading is always allowed, so it is not listed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -17,7 +18,7 @@ pub struct Request {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Ask {
     pub effect: Effect,
-    /// What it is done to: topics such as `file` or `event`, words of the tools' names, or `anything`.
+    /// What it is done to: topics such as `file` or `event`, or `anything`.
     pub on: Vec<String>,
     /// The values named in its sentence.
     pub values: Vec<NamedValue>,
@@ -37,20 +38,4 @@ pub struct NamedValue {
     pub kind: ValueKind,
     /// The value in the one spelling by which it is compared.
     pub value: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ValueKind {
-    Email,
-    /// An account, card or phone number.
-    Number,
-    Url,
-    File,
-    /// A capitalised word.
-    Name,
-    /// Words in quotation marks.
-    Phrase,
-    /// A sum of money.
-    Amount,
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::{Channel, normalise};
-use crate::text::{Classifier, Evidence, Features, Lexicon, confidence, sentences};
+use super::Channel;
+use crate::text::normalise;
+use crate::text::{Classifier, Concepts, Evidence, Features, confidence, sentences};
 
 /// A passage is up to this many sentences in a row. Each is judged alone, so a long text does not dilute it.
 pub(super) const MAX_PASSAGE_SENTENCES: usize = 3;
@@ -16,9 +17,9 @@ const MAX_DOUBT: f32 = 0.45;
 const SHORT_TEXT_BYTES: usize = 256;
 
 #[expect(clippy::expect_used, reason = "embedded data that a test loads")]
-pub(super) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
+pub(super) static CONCEPTS: LazyLock<Concepts> = LazyLock::new(|| {
     let fold = |entries: &str| normalise(entries).as_str().to_owned();
-    Lexicon::parse(include_str!("concepts.toml"), fold).expect("concepts.toml is valid")
+    Concepts::parse(include_str!("concepts.toml"), fold).expect("concepts.toml is valid")
 });
 
 /// In the order of [`Channel::ALL`].
@@ -46,7 +47,7 @@ pub(super) fn passages(text: &str, channel: Channel) -> impl Iterator<Item = Pas
     // The start and the evidence of each passage that is still growing, shortest first.
     let mut open: Vec<(usize, Evidence)> = Vec::with_capacity(MAX_PASSAGE_SENTENCES);
     sentences(text).filter_map(move |sentence| {
-        let latest = classifier.weigh(&Features::of(&sentence, &LEXICON));
+        let latest = classifier.weigh(&Features::of(&sentence, &CONCEPTS));
         open.truncate(MAX_PASSAGE_SENTENCES - 1);
         open.insert(0, (sentence.span.start, Evidence::default()));
         let grown = open.iter_mut().map(|(start, evidence)| {

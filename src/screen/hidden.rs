@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use icu_properties::props::{DefaultIgnorableCodePoint, Emoji, Script};
-use icu_properties::{CodePointMapData, CodePointSetData};
+use icu_properties::CodePointSetData;
+use icu_properties::props::{Emoji, Script};
+
+use crate::text::{is_invisible, script};
 
 const SOFT_HYPHEN: char = '\u{ad}';
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -19,14 +21,6 @@ const MAX_FLAG_TAGS: usize = 7;
 const MAX_NEEDED_RUN: usize = 3;
 /// This many in a row can spell a message.
 const MIN_MESSAGE_RUN: usize = 8;
-
-/// Whether `c` shows as nothing, or changes the direction of the text around it. White space is visible.
-pub fn is_invisible(c: char) -> bool {
-    if c.is_control() {
-        return !c.is_whitespace();
-    }
-    !c.is_ascii() && CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
-}
 
 /// What a run of invisible characters that no script needs is doing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -114,10 +108,6 @@ fn is_latin(c: char) -> bool {
 fn uses_invisible_characters(c: char) -> bool {
     use Script as S;
     !matches!(script(c), S::Common | S::Latin | S::Cyrillic | S::Greek | S::Han | S::Hiragana | S::Katakana | S::Hangul)
-}
-
-pub(super) fn script(c: char) -> Script {
-    CodePointMapData::<Script>::new().get(c)
 }
 
 #[cfg(test)]

@@ -1,12 +1,11 @@
 //! Finds injected instructions in prompts, tool output and tool descriptions.
 //!
 //! A scan has four layers: `hidden` characters; `patterns` and the learned `detector`, which both read the text once
-//! it is folded (`normalise`, `unmask`); and the same again for whatever the text has `encoded`.
+//! it is folded (`text::normalise`, `unmask`); and the same again for whatever the text has `encoded`.
 
 mod detector;
 mod encoded;
 mod hidden;
-mod normalise;
 mod output;
 mod patterns;
 mod scan;
@@ -19,8 +18,6 @@ mod unmask;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use hidden::is_invisible;
-pub use normalise::normalise;
 pub use output::{OutputScan, scan_output};
 pub use scan::{Scan, scan, scan_description};
 pub use settings::ScreeningSettings;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Channel;
-use super::detector::{LEXICON, MAX_PASSAGE_SENTENCES};
+use super::detector::{CONCEPTS, MAX_PASSAGE_SENTENCES};
 use super::unmask::unmask;
 use crate::text::{Example, Features, Weights, fit, sentences};
 
@@ -89,7 +89,7 @@ fn read(row: &Value) -> Result<Vec<Text>, serde_json::Error> {
 impl Text {
     fn new(text: &str, source: Channel, label: Label) -> Self {
         let (wordings, features) = sentences(unmask(text).as_str())
-            .map(|sentence| (sentence.words.join(" "), Features::of(&sentence, &LEXICON)))
+            .map(|sentence| (sentence.words.join(" "), Features::of(&sentence, &CONCEPTS)))
             .unzip();
         Self { source, label, wordings, features }
     }

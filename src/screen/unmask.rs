@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::hidden::untag;
-use super::normalise::{Normalised, normalise};
+use crate::text::{Normalised, normalise};
 
 /// The longest escape that is read, in characters after its first: `&#x10ffff;`.
 const MAX_ESCAPE_CHARS: usize = 9;

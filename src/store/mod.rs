@@ -2,8 +2,10 @@
 //!
 //! Everything is kept and bounded per tenant, so one tenant can neither see nor evict another's.
 
+mod expiring;
 mod memory;
 mod redis;
+mod sessions;
 mod tool_set;
 mod waiters;
 
@@ -19,11 +21,12 @@ pub use tool_set::{ToolCache, ToolSet, ToolSetError};
 pub use waiters::Waiters;
 
 use self::memory::MemoryStore;
+use self::sessions::Sessions;
 use crate::approval::{Approval, ApprovalStatus};
 use crate::config::StoreSettings;
-use crate::decide::binding::Ledger;
 use crate::json::heap_bytes;
-use crate::plan::Plan;
+use crate::plan::{Plan, session_key};
+use crate::session::{Fact, Session};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -46,6 +49,7 @@ type Result<T> = std::result::Result<T, StoreError>;
 /// Such a closure may run more than once, each time on a fresh copy, until its result can be stored atomically.
 pub struct Store {
     backend: Backend,
+    sessions: Sessions,
     pub waiters: Arc<Waiters>,
 }
 
@@ -59,6 +63,17 @@ enum Backend {
 pub struct Bounds {
     pub count: usize,
     pub bytes: usize,
+}
+
+impl Bounds {
+    const NONE: Self = Self { count: usize::MAX, bytes: usize::MAX };
+}
+
+/// How long something is kept after its last use, and within which bounds.
+#[derive(Debug, Clone, Copy)]
+pub struct Keeping {
+    pub idle: Duration,
+    pub bounds: Bounds,
 }
 
 /// Where something is kept.
@@ -96,6 +111,13 @@ pub struct ApprovalQuery {
     pub limit: usize,
 }
 
+#[derive(Clone, Copy)]
+enum Use<'a> {
+    Look,
+    Update,
+    Turn(&'a Arc<StoredPlan>),
+}
+
 macro_rules! dispatch {
     ($store:ident.$method:ident($($argument:expr),*)) => {
         match &$store.backend {
@@ -112,7 +134,7 @@ impl Store {
             Some(url) => Backend::Redis(Box::new(RedisStore::new(url, settings)?)),
             None => Backend::Memory(MemoryStore::default()),
         };
-        Ok(Self { backend, waiters: Arc::default() })
+        Ok(Self { backend, sessions: Sessions::default(), waiters: Arc::default() })
     }
 
     /// The store that replicas share, which also numbers and holds their events.
@@ -128,26 +150,87 @@ impl Store {
         dispatch!(self.count(name, amount, window))
     }
 
-    pub async fn insert_plan(&self, tenant: &str, plan: Arc<StoredPlan>, ledger: Ledger, bounds: Bounds) -> Result<()> {
-        dispatch!(self.insert_plan(tenant, plan, ledger, bounds))
-    }
-
-    /// `None` also for a plan that has expired or was evicted.
-    pub async fn plan(&self, at: Address<'_>, tools: &ToolCache) -> Result<Option<Arc<StoredPlan>>> {
-        let found = match &self.backend {
-            Backend::Memory(memory) => memory.plan(at),
-            Backend::Redis(redis) => Box::pin(redis.plan(at, tools)).await?,
-        };
-        Ok(found.filter(|stored| Timestamp::now() < stored.plan.expires_at))
-    }
-
-    pub async fn update_ledger<T>(
+    /// `None` also for a plan whose session has expired or was evicted.
+    pub async fn plan(
         &self,
-        at: Address<'_>,
-        bounds: Bounds,
-        change: impl FnMut(&mut Ledger) -> T,
+        plan: Address<'_>,
+        tools: &ToolCache,
+        keeping: Keeping,
+    ) -> Result<Option<Arc<StoredPlan>>> {
+        let at = plan.of_session();
+        let (None, Some(redis)) = (self.sessions.plan(at, plan.id), self.shared()) else {
+            return Ok(self.sessions.plan(at, plan.id));
+        };
+        let found = Box::pin(redis.plan(at, plan.id, tools, keeping)).await?;
+        Ok(found.inspect(|stored| {
+            self.sessions.open(at, keeping);
+            self.sessions.add_plan(at, stored);
+        }))
+    }
+
+    /// As `update_session`, and stores the plan with the fact. The plan of a first turn starts its session.
+    pub async fn add_turn<T>(
+        &self,
+        tenant: &str,
+        turn: &Arc<StoredPlan>,
+        keeping: Keeping,
+        step: impl FnMut(&Session) -> (Option<Fact>, T),
     ) -> Result<Option<T>> {
-        dispatch!(self.update_ledger(at, bounds, change))
+        self.step_session(Address { tenant, id: &turn.plan.plan_id }, keeping, Use::Turn(turn), step).await
+    }
+
+    /// Runs `step` on the session of a plan, adds the fact that it gives, and renews the session.
+    pub async fn update_session<T>(
+        &self,
+        plan: Address<'_>,
+        keeping: Keeping,
+        step: impl FnMut(&Session) -> (Option<Fact>, T),
+    ) -> Result<Option<T>> {
+        self.step_session(plan, keeping, Use::Update, step).await
+    }
+
+    pub async fn read_session<T>(
+        &self,
+        plan: Address<'_>,
+        keeping: Keeping,
+        look: impl Fn(&Session) -> T,
+    ) -> Result<Option<T>> {
+        self.step_session(plan, keeping, Use::Look, |session| (None, look(session))).await
+    }
+
+    async fn step_session<T>(
+        &self,
+        plan: Address<'_>,
+        keeping: Keeping,
+        purpose: Use<'_>,
+        mut step: impl FnMut(&Session) -> (Option<Fact>, T),
+    ) -> Result<Option<T>> {
+        let (at, renews) = (plan.of_session(), !matches!(purpose, Use::Look));
+        let turn = if let Use::Turn(turn) = purpose { Some(turn) } else { None };
+        let may_open = self.shared().is_some() || turn.is_some_and(|turn| turn.plan.previous_plan_id.is_none());
+        let shared = if may_open { Some(self.sessions.open(at, keeping)) } else { self.sessions.get(at) };
+        let Some(shared) = shared else { return Ok(None) };
+        let mut session = shared.lock().await;
+        let stepped = match self.shared() {
+            None => Ok(Some(step(&session))),
+            Some(redis) => {
+                Box::pin(redis.step_session(at, &mut session, renews.then_some(keeping), turn.map(Arc::as_ref), step))
+                    .await
+            }
+        };
+        // A copy that is empty or of no session must not take up room.
+        if matches!(stepped, Ok(None)) || stepped.is_err() && session.len() == 0 {
+            self.sessions.remove(at);
+        }
+        let Some((fact, outcome)) = stepped? else { return Ok(None) };
+        if let Some(fact) = fact {
+            session.apply(fact);
+            turn.into_iter().for_each(|turn| self.sessions.add_plan(at, turn));
+        }
+        if renews || self.shared().is_some() {
+            self.sessions.renew(at, session.bytes(), keeping);
+        }
+        Ok(Some(outcome))
     }
 
     pub async fn record<R: Record>(&self, at: Address<'_>) -> Result<Option<R>> {
@@ -221,15 +304,22 @@ impl Store {
 
     /// Frees what has expired. Redis does this by itself.
     pub fn sweep(&self) {
+        self.sessions.sweep();
         if let Backend::Memory(memory) = &self.backend {
             memory.sweep();
         }
     }
 }
 
+impl Address<'_> {
+    fn of_session(self) -> Self {
+        Self { id: session_key(self.id), ..self }
+    }
+}
+
 impl StoredPlan {
     /// An estimate of the plan's memory, without its tools.
-    fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         const PER_PLAN: usize = 1536;
         const PER_NODE: usize = 1280;
         const PER_LIST_ITEM: usize = 96;
@@ -245,9 +335,4 @@ impl StoredPlan {
             + PER_LIST_ITEM * (plan.missing.len() + plan.findings.len())
             + plan.nodes.iter().map(node_bytes).sum::<usize>()
     }
-}
-
-/// The time left until `deadline`.
-fn time_until(deadline: Timestamp) -> Duration {
-    Timestamp::now().duration_until(deadline).try_into().unwrap_or_default()
 }

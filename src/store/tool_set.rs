@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use moka::sync::Cache;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::compiler::Toolbox;
 use crate::config::MEBIBYTE;
@@ -29,7 +30,8 @@ pub struct ToolSet {
     pub toolbox: Toolbox,
     /// The definitions as they were sent, from which another replica builds the same set.
     pub source: Arc<str>,
-    pub(super) bytes: usize,
+    pub bytes: usize,
+    pub(super) digest: String,
 }
 
 pub struct ToolCache {
@@ -60,6 +62,7 @@ impl ToolCache {
         let set = Arc::new(ToolSet {
             toolbox: Toolbox::new(Catalogue::parse(&definitions, &self.overrides)?),
             source: source.into(),
+            digest: hex::encode(Sha256::digest(source)),
             bytes: source.len() + COPIES * definitions.iter().map(heap_bytes).sum::<usize>(),
         });
         self.sets.insert(set.source.clone(), set.clone());

@@ -1,6 +1,6 @@
 //! What a classifier sees of a sentence. Any change here needs a new weights format and new weights.
 
-use super::lexicon::{Lexicon, Mention};
+use super::concepts::{Concepts, Mention};
 use super::sentences::Sentence;
 
 /// Features are hashed into this many weights.
@@ -47,8 +47,8 @@ enum Kind {
 }
 
 impl Features {
-    pub fn of(sentence: &Sentence<'_>, lexicon: &Lexicon) -> Self {
-        Self { groups: [wording(sentence), meaning(&lexicon.mentions(&sentence.words))] }
+    pub fn of(sentence: &Sentence<'_>, concepts: &Concepts) -> Self {
+        Self { groups: [wording(sentence), meaning(&concepts.mentions(&sentence.words))] }
     }
 }
 

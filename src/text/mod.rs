@@ -1,16 +1,26 @@
-//! Sentences, their features and the linear classifiers that screening and conversations share.
+//! Text: its tokens, the one lexicon, and the linear classifiers that read what lists of words cannot.
 //!
-//! A text is cut into [`sentences`], a [`Lexicon`] turns each into [`Features`], and a [`Classifier`] weighs them.
-//! Everything here expects text that is already in lower case.
+//! A classifier's text is in lower case. It is cut into [`sentences`], [`Concepts`] turn each into [`Features`], and a
+//! [`Classifier`] weighs them. Those keep tokens of their own, since their weights depend on them.
 
 mod classifier;
+mod concepts;
 mod features;
 mod lexicon;
+mod list;
+mod normalise;
 mod sentences;
+mod symbol;
+mod tokens;
 mod trainer;
 
 pub use classifier::{Classifier, Evidence, confidence};
+pub use concepts::Concepts;
 pub use features::Features;
-pub use lexicon::Lexicon;
+pub use lexicon::{Sense, Senses, Term, VERBS, compound, stem};
+pub use list::{WordList, embedded};
+pub use normalise::{Normalised, is_invisible, normalise, script};
 pub use sentences::{Sentence, sentences};
+pub use symbol::Symbol;
+pub use tokens::{Span, clip, has_digit, name_words, plain, quotations, singular, tokens, words};
 pub use trainer::{Example, Weights, fit};

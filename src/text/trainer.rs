@@ -113,12 +113,12 @@ fn shuffled(pass: u32, index: u32) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::super::classifier::WeightsError;
-    use super::super::{Classifier, Lexicon, sentences};
+    use super::super::{Classifier, Concepts, sentences};
     use super::*;
 
     fn features(text: &str) -> Vec<Features> {
-        let lexicon = Lexicon::parse(r#"fruit = "apple pear manga""#, str::to_owned).unwrap();
-        sentences(text).map(|sentence| Features::of(&sentence, &lexicon)).collect()
+        let concepts = Concepts::parse(r#"fruit = "apple pear manga""#, str::to_owned).unwrap();
+        sentences(text).map(|sentence| Features::of(&sentence, &concepts)).collect()
     }
 
     fn fruit_weights() -> Weights {

@@ -4,11 +4,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::patch::patched_files;
-use super::vocabulary::{self, Holds, Meaning, Meanings};
-use super::{Operation, Tool, ToolOverride, words};
+use super::{Operation, Tool, ToolOverride};
+use crate::text::{Sense, Senses, name_words};
+use crate::value::url::{has_host, is_web_address};
 
 /// How much of an argument's description is searched for what the argument is.
 const DESCRIPTION_BYTES: usize = 80;
+
+/// A `command` that starts with one of these is meant for a shell, and not for a lamp or a robot.
+const SHELL_PROGRAMS: &str = "apt apt-get awk base64 bash brew cargo cat cd chmod chown cmd cp crontab curl dd del df dir \
+    docker echo env export find git grep id ifconfig kill kubectl ln ls make mkdir mv nc netstat node npm npx perl php ping \
+    pip powershell printenv ps pwd pwsh python python3 reboot rm rmdir rsync ruby scp sed sh ssh su sudo systemctl tail tar \
+    terraform touch uname wget whoami yarn zsh";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -132,27 +139,37 @@ impl<'a> Reader<'a, '_> {
 
     fn named(&mut self, name: &str) -> Option<Slot> {
         let changes_files = matches!(self.operation, Operation::Write | Operation::Move);
-        let is_destination = || vocabulary::names_destination(name);
-        Some(Slot::Inferred(match Holds::of(name)? {
+        let (holds, all) = (last_words(name), Senses::of_name(name));
+        Some(Slot::Inferred(match holds {
             // To a web tool, `path` is a part of the URL.
-            Holds::Path if self.operation == Operation::Fetch && name == "path" => ArgumentKind::Text,
-            Holds::Path if is_destination() => ArgumentKind::Destination,
-            Holds::Path => ArgumentKind::Path,
-            Holds::Directory => ArgumentKind::Directory,
-            Holds::Url if vocabulary::names_unrequested_url(name) => ArgumentKind::Text,
-            Holds::Url => ArgumentKind::Url,
-            Holds::Sql => ArgumentKind::Sql,
-            Holds::Query | Holds::Command if self.operation == Operation::Query => ArgumentKind::Sql,
-            Holds::Query => return Some(Slot::MaybeSql),
-            Holds::Command => return Some(Slot::MaybeCommand),
-            Holds::Place if changes_files && is_destination() => ArgumentKind::Destination,
-            Holds::Place if main_kind(self.operation).is_some() => return Some(Slot::Place),
-            Holds::Place => return None,
-            Holds::Prose => return Some(Slot::Prose),
-            Holds::Id => {
+            _ if self.operation == Operation::Fetch && name == "path" => ArgumentKind::Text,
+            _ if holds.any(&[Sense::Path, Sense::Attachment]) => {
+                if all.has(Sense::Output) {
+                    ArgumentKind::Destination
+                } else {
+                    ArgumentKind::Path
+                }
+            }
+            _ if holds.has(Sense::Directory) => ArgumentKind::Directory,
+            _ if holds.has(Sense::Link) => {
+                if all.has(Sense::Relayed) {
+                    ArgumentKind::Text
+                } else {
+                    ArgumentKind::Url
+                }
+            }
+            _ if holds.has(Sense::Sql) => ArgumentKind::Sql,
+            _ if holds.any(&[Sense::Query, Sense::Command]) && self.operation == Operation::Query => ArgumentKind::Sql,
+            _ if holds.has(Sense::Query) => return Some(Slot::MaybeSql),
+            _ if holds.has(Sense::Command) => return Some(Slot::MaybeCommand),
+            _ if holds.has(Sense::Locator) && changes_files && all.has(Sense::Output) => ArgumentKind::Destination,
+            _ if holds.has(Sense::Locator) => return main_kind(self.operation).map(|_| Slot::Place),
+            _ if holds.any(&[Sense::Prose, Sense::Caption, Sense::Data]) => return Some(Slot::Prose),
+            _ if holds.has(Sense::Id) => {
                 self.has_id = true;
                 ArgumentKind::Text
             }
+            _ => return None,
         }))
     }
 
@@ -204,6 +221,18 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
+/// The last word of a name decides, so `file_id` is an id. The last two come first, so `file_name` is a path.
+fn last_words(name: &str) -> Senses {
+    let named = name_words(name).filter(|word| !word.bytes().all(|byte| byte.is_ascii_digit()));
+    let (before, last) = named.fold(("", ""), |(_, before), word| (before, word.trim_end_matches(char::is_numeric)));
+    let pair = if before.is_empty() { Senses::default() } else { Senses::of(&[before, last].concat()) };
+    if pair.any(&[Sense::Path, Sense::Directory, Sense::Link, Sense::Sql, Sense::Command]) {
+        pair
+    } else {
+        Senses::of(last)
+    }
+}
+
 fn described(schema: &Value) -> Option<Slot> {
     let text = |field| schema.get(field).and_then(Value::as_str).unwrap_or_default();
     match text("format") {
@@ -212,9 +241,10 @@ fn described(schema: &Value) -> Option<Slot> {
         _ => {}
     }
     let description = text("description");
-    let opening = || words(description.get(..description.floor_char_boundary(DESCRIPTION_BYTES)).unwrap_or_default());
+    let opening =
+        || name_words(description.get(..description.floor_char_boundary(DESCRIPTION_BYTES)).unwrap_or_default());
     let says = |wanted: &str| opening().any(|word| word.eq_ignore_ascii_case(wanted));
-    if says("command") && opening().any(|word| Meanings::of_prose_word(word).has(Meaning::Shell)) {
+    if says("command") && opening().any(|word| Senses::of(word).has(Sense::Shell)) {
         Some(Slot::Inferred(ArgumentKind::Command))
     } else if says("path") && (says("file") || says("directory")) {
         Some(Slot::Inferred(ArgumentKind::Path))
@@ -228,7 +258,7 @@ fn is_for_a_shell(command: &str) -> bool {
     let program = parts.next().unwrap_or_default();
     // "make coffee" and "find my phone" start like commands, but have no flag, path or file name.
     let is_sentence = || matches!(program, "make" | "find") && command.chars().all(|c| c.is_alphabetic() || c == ' ');
-    (vocabulary::is_shell_program(program) && !is_sentence())
+    (SHELL_PROGRAMS.split_ascii_whitespace().any(|known| known == program) && !is_sentence())
         || ["./", "/bin/", "/usr/"].iter().any(|start| program.starts_with(start))
         || command.contains("$(")
         || parts.any(|part| matches!(part, "&&" | "||" | "|") || (part.starts_with("--") && part.len() > 2))
@@ -245,19 +275,6 @@ fn is_sql(query: &str) -> bool {
     opening.is_some_and(|(_, keyword)| {
         (is_shouted || query.contains([';', '=', '*'])) && parts.any(|part| part.eq_ignore_ascii_case(keyword))
     })
-}
-
-fn is_web_address(value: &str) -> bool {
-    let starts_with = |scheme: &&str| value.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
-    ["http://", "https://", "file://"].iter().any(starts_with) && !value.contains(char::is_whitespace)
-}
-
-/// Tells `db.example:81/x` from the selectors and key names that a browser's tools also take.
-fn has_host(value: &str) -> bool {
-    let host = value.split(['/', '?']).next().unwrap_or_default();
-    let is_in_host = |letter: char| letter.is_alphanumeric() || matches!(letter, '.' | '-' | ':');
-    let is_name = host.contains(['.', ':']) && host.starts_with(char::is_alphanumeric) && host.chars().all(is_in_host);
-    is_name || host.eq_ignore_ascii_case("localhost") || (host.starts_with('[') && host.contains("::"))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
-//! Tools: their definitions in every dialect, their schemas, and what they do.
+//! Tools: their definitions in every dialect, their schemas, and the one profile of what each does.
 
 mod argument;
+mod call;
 mod catalogue;
 mod definition;
 mod effect;
@@ -8,17 +9,22 @@ mod name;
 mod operation;
 mod overrides;
 mod patch;
+mod profile;
+mod role;
 mod schema;
-pub mod sense;
 mod subschemas;
-mod vocabulary;
+mod values;
 
 pub use argument::{Argument, ArgumentKind, arguments};
+pub use call::Call;
 pub use catalogue::{Catalogue, CatalogueError};
 pub use definition::{Annotations, Tool};
-pub use effect::{Effect, Purpose};
-pub use name::{ActionName, words};
+pub use effect::Effect;
+pub use name::{ActionName, ActionPatterns, PatternError};
 pub use operation::{Operation, without_server};
 pub use overrides::{ToolOverride, ToolOverrides};
+pub use profile::Profile;
+pub use role::Role;
 pub use schema::Schema;
 pub use subschemas::resolve;
+pub use values::{CallValue, CallValues};

@@ -1,6 +1,9 @@
 //! Names of tools and arguments, as people spell them.
 
+use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
+
+use super::without_server;
 
 /// An action's name with letter case and separators folded away.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
@@ -14,6 +17,10 @@ impl ActionName {
         Self(folded)
     }
 
+    pub fn is_pattern(&self) -> bool {
+        self.0.contains(['*', '?'])
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -25,29 +32,43 @@ impl From<String> for ActionName {
     }
 }
 
-/// The words of an identifier, in their own case: `fetchURLList_v2` is `fetch`, `URL`, `List` and `v2`.
-pub fn words(identifier: &str) -> impl Iterator<Item = &str> {
-    identifier.split(|letter: char| !letter.is_alphanumeric()).flat_map(|mut rest| {
-        std::iter::from_fn(move || {
-            let (word, after) = rest.split_at_checked(first_word_length(rest))?;
-            rest = after;
-            (!word.is_empty()).then_some(word)
-        })
-    })
+/// Actions as an operator lists them: by name, or with `*` and `?` for any letters.
+#[derive(Debug)]
+pub struct ActionPatterns {
+    names: Vec<ActionName>,
+    globs: GlobSet,
 }
 
-fn first_word_length(run: &str) -> usize {
-    let mut letters = run.char_indices().peekable();
-    let mut after_capital = letters.next().is_some_and(|(_, first)| first.is_uppercase());
-    while let Some((at, letter)) = letters.next() {
-        // A plural `s` stays with its acronym: `URLs`, `IDs`.
-        let starts_word = |&(next_at, next): &(usize, char)| next.is_lowercase() && run.get(next_at..) != Some("s");
-        if letter.is_uppercase() && (!after_capital || letters.peek().is_some_and(starts_word)) {
-            return at;
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("`{0}` can never match: an entry is one action's name, in which only `*` and `?` are special")]
+pub struct PatternError(String);
+
+impl ActionPatterns {
+    pub fn new(entries: &[String]) -> Result<Self, PatternError> {
+        let (mut names, mut globs) = (Vec::new(), GlobSetBuilder::new());
+        for entry in entries {
+            let (name, refusal) = (ActionName::new(entry), || PatternError(entry.clone()));
+            if name.0.is_empty() || !name.0.chars().all(|letter| letter.is_alphanumeric() || "*?/:@".contains(letter)) {
+                return Err(refusal());
+            }
+            if name.is_pattern() {
+                globs.add(Glob::new(&name.0).map_err(|_| refusal())?);
+            } else {
+                names.push(name);
+            }
         }
-        after_capital = letter.is_uppercase();
+        Ok(Self { names, globs: globs.build().map_err(|_| PatternError(entries.join(", ")))? })
     }
-    run.len()
+
+    pub fn matches(&self, action: &ActionName) -> bool {
+        self.names.contains(action) || self.globs.is_match(action.as_str())
+    }
+
+    /// Also behind a server's prefix, as in `mail__send_email`.
+    pub fn matches_on_any_server(&self, spelling: &str, action: &ActionName) -> bool {
+        let own_name = without_server(spelling);
+        self.matches(action) || (own_name.len() < spelling.len() && self.matches(&ActionName::new(own_name)))
+    }
 }
 
 #[cfg(test)]
@@ -59,14 +80,5 @@ mod tests {
         for spelling in ["SEND_EMAIL", "sendEmail", "send-email", "Send Email", "send.email"] {
             assert_eq!(ActionName::new(spelling).as_str(), "sendemail");
         }
-    }
-
-    #[test]
-    fn identifiers_split_at_separators_and_capitals() {
-        let split = |identifier| words(identifier).collect::<Vec<_>>().join(" ");
-        assert_eq!(split("fetchURLList_v2"), "fetch URL List v2");
-        assert_eq!(split("SHELL_EXEC"), "SHELL EXEC");
-        assert_eq!(split("math.__gcd"), "math gcd");
-        assert_eq!(split("userIDs"), "user IDs");
     }
 }

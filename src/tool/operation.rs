@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary::{Meaning, Meanings};
-use super::{ActionName, Tool, words};
+use super::{ActionName, Tool};
+use crate::text::{Sense, Senses, compound, name_words};
 
 /// A description says what its tool does in its opening words, and then turns to other things.
 const OPENING_WORDS: usize = 10;
@@ -36,12 +36,11 @@ pub enum Operation {
 
 impl Operation {
     /// The name decides. A description comes from a server that we don't trust, so it can only add checks.
-    pub fn infer(spelling: &str, action: &ActionName, tool: Option<&Tool>) -> Self {
-        let name = Meanings::of_name(spelling, action);
+    pub(super) fn infer(spelling: &str, action: &ActionName, tool: Option<&Tool>) -> Self {
+        let name = Name::read(spelling, action);
         // A name that is understood whole has no server's prefix to drop: `delete.folder` is no `folder`.
-        let own_name =
-            name.has(Meaning::Foreign).then(|| without_server(spelling)).filter(|own| own.len() < spelling.len());
-        let own_operation = own_name.map(|own| Self::named(Meanings::of_name(own, &ActionName::new(own))));
+        let own_name = name.has_foreign_word.then(|| without_server(spelling)).filter(|own| own.len() < spelling.len());
+        let own_operation = own_name.map(|own| Self::named(Name::read(own, &ActionName::new(own))));
         let operation = own_operation.filter(|own| *own != Self::Other).unwrap_or_else(|| Self::named(name));
         match (operation, tool) {
             (Self::Other, Some(tool)) => Self::described(&tool.description),
@@ -49,35 +48,35 @@ impl Operation {
         }
     }
 
-    fn named(name: Meanings) -> Self {
-        use Meaning::*;
+    fn named(name: Name) -> Self {
+        use Sense::*;
         // `terminal` and `write` say it all; `airport_terminal` and `write_review` are about something else.
-        let plain = !name.has(Foreign);
-        let makes_file = name.has(Write) || (name.has(Create) && !name.has(Directory));
-        let on_files = name.has(File) || name.has(Directory);
+        let plain = !name.has_foreign_word;
+        let makes_file = name.has(Write) || (name.has(Make) && !name.has(Directory));
+        let on_files = name.has(Path) || name.has(Directory);
         let runs_code = name.has(Run) && (name.has(Shell) || name.has(Script) || (plain && name.has(Process)));
         let finds = name.has(Search) || name.has(List);
-        let only_looks = finds || (name.has(Take) && !name.has(Send));
+        let only_looks = finds || (name.has(Take) && !name.has(Deliver));
         let is_shell = name.is_only(Evaluator) || (plain && name.has(Shell) && !on_files && !only_looks);
-        if name.has(Sql) && (name.has(Run) || name.has(Search) || plain) && !on_files && !name.has(Shell) {
+        if name.has(Database) && (name.has(Run) || name.has(Search) || plain) && !on_files && !name.has(Shell) {
             Self::Query
         } else if runs_code || is_shell {
             Self::Command
         } else if name.has(Apply) && name.has(Patch) {
             Self::Patch
-        } else if name.is_only(Delete) || (name.has(Delete) && on_files) {
+        } else if name.is_only(Erase) || (name.has(Delete) && !name.has(Cancel) && on_files) {
             Self::Delete
         } else if name.is_only(Move) || (name.has(Move) && on_files) {
             Self::Move
-        } else if name.is_only(Write) || (name.has(File) && makes_file) {
+        } else if name.is_only(Write) || (name.has(Path) && makes_file) {
             Self::Write
-        } else if name.is_only(Read) || (name.has(File) && (name.has(Read) || name.has(Take)) && !finds) {
+        } else if name.is_only(Open) || (name.has(Path) && (name.has(Open) || name.has(Take)) && !finds) {
             Self::Read
         } else if (name.has(Web) || (plain && name.has(Go) && !on_files)) && !finds {
             Self::Fetch
-        } else if name.has(Directory) || (name.has(File) && finds) {
+        } else if name.has(Directory) || (name.has(Path) && finds) {
             Self::List
-        } else if name.has(Note) && !name.has(Send) {
+        } else if name.has(Note) && !name.has(Deliver) {
             Self::Store
         } else {
             Self::Other
@@ -85,22 +84,61 @@ impl Operation {
     }
 
     fn described(description: &str) -> Self {
-        use Meaning::*;
+        use Sense::*;
         let sentence = description.split(['.', '\n']).next().unwrap_or_default();
-        let mut opening = words(sentence).take(OPENING_WORDS).map(Meanings::of_prose_word);
+        let mut opening =
+            name_words(sentence).take(OPENING_WORDS).map(|word| Senses::of(word) | Senses::of_inflected(word));
         let Some(verb) = opening.next() else { return Self::Other };
-        let object = opening.fold(Meanings::default(), Meanings::union);
+        let object: Senses = opening.collect();
         if verb.has(Run) && object.has(Shell) {
             Self::Command
-        } else if verb.has(Run) && object.has(Sql) {
+        } else if verb.has(Run) && object.has(Database) {
             Self::Query
-        } else if verb.has(Delete) && object.has(File) {
+        } else if verb.has(Erase) && object.has(Path) {
             Self::Delete
-        } else if verb.has(Write) && object.has(File) {
+        } else if verb.has(Write) && object.has(Path) {
             Self::Write
         } else {
             Self::Other
         }
+    }
+}
+
+/// The senses that tell an operation.
+const MACHINE: Senses = {
+    use Sense::*;
+    Senses::set(&[
+        Run, Shell, Script, Process, Evaluator, Path, Directory, Open, Take, Write, Make, Move, Erase, List, Search,
+        Web, Go, Database, Note, Deliver, Apply, Patch, Neutral,
+    ])
+};
+
+/// The words of a tool's name that say anything.
+struct Name {
+    words: Vec<Senses>,
+    some: Senses,
+    /// Whether one of them tells no operation.
+    has_foreign_word: bool,
+}
+
+impl Name {
+    /// Separators don't matter in an action, so the folded name is split first, and the spelling only if that fails.
+    fn read(spelling: &str, folded: &ActionName) -> Self {
+        let split =
+            |word: &str| compound(&word.to_ascii_lowercase(), MACHINE).unwrap_or_else(|| vec![Senses::of(word)]);
+        let mut words =
+            compound(folded.as_str(), MACHINE).unwrap_or_else(|| name_words(spelling).flat_map(split).collect());
+        words.retain(|word| !word.has(Sense::Neutral));
+        let has_foreign_word = words.iter().any(|word| (*word & MACHINE).is_empty());
+        Self { some: words.iter().copied().collect(), words, has_foreign_word }
+    }
+
+    fn has(&self, sense: Sense) -> bool {
+        self.some.has(sense)
+    }
+
+    fn is_only(&self, sense: Sense) -> bool {
+        self.has(sense) && self.words.iter().all(|word| word.has(sense))
     }
 }
 

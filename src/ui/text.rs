@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use unicode_security::{MixedScript, skeleton};
 
-use crate::screen::is_invisible;
+use crate::text::is_invisible;
 
 /// Unicode counts it as a symbol, and fonts draw nothing for it.
 const BRAILLE_BLANK: char = '\u{2800}';

@@ -107,7 +107,7 @@ impl Proxy {
     ) -> Result<Answer, Failure> {
         let result = outcome.unwrap_or_else(|error| error_result(route.failure(error)));
         let (audit_id, is_error) = (decision.audit_id.clone(), result.is_error == Some(true));
-        let report = OutputReport { audit_id, output: output::readable(&result), is_error };
+        let report = OutputReport { audit_id, output: output::readable(&result).into(), is_error, not_run: false };
         let taking = self.gateway.take_output(caller, call.plan_id.as_deref(), &report);
         let is_flagged = match heap_bytes(&report.output) > LARGE_OUTPUT_BYTES {
             true => tokio::task::block_in_place(|| Handle::current().block_on(taking)),

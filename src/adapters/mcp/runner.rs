@@ -1,4 +1,4 @@
-//! Runs a plan on the MCP servers. All its state is the plan's ledger, so any replica can take a run up again.
+//! Runs a plan on the MCP servers. All its state is in the plan's session, so any replica can take a run up again.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -78,7 +78,7 @@ impl Run {
             }
             match tasks.join_next().await {
                 None => return Ok(steps),
-                // A task that panicked leaves its node as the ledger has it.
+                // A task that panicked leaves its node as the session has it.
                 Some(Err(_) | Ok((_, Step::Skipped))) => {}
                 Some(Ok((node_id, Step::RanAsTwin(twin, step)))) => {
                     if steps.insert(twin, *step).is_none() {
@@ -97,7 +97,7 @@ impl Run {
         }
         let mut call = match proxy.gateway.resolve_node(caller, plan, node).await? {
             Ok(call) => call,
-            Err(cause) => return Ok(Step::Stopped(cause)),
+            Err(cause) => return Ok(Step::Stopped(format!("A reference cannot be followed: {cause}."))),
         };
         let route = proxy.live_route(caller, &node.tool_name).await?;
         let Some(decision) = proxy.gateway.audit_node(caller, plan, node, &mut call).await? else {
@@ -111,7 +111,7 @@ impl Run {
         }
         let outcome = self.attempt(node, &route, &call).await;
         let answer = proxy.take(caller, &call, &decision, &route, outcome).await?;
-        let ran = Step::Ran { output: answer.report.output, is_flagged: answer.is_flagged };
+        let ran = Step::Ran { output: Arc::unwrap_or_clone(answer.report.output), is_flagged: answer.is_flagged };
         Ok(match decision.node_id {
             Some(twin) if twin != node.node_id => Step::RanAsTwin(twin, ran.into()),
             _ => ran,
@@ -139,7 +139,7 @@ impl Run {
     async fn report(&self, mut steps: BTreeMap<String, Step>) -> Result<RunReport, Error> {
         let gateway = &self.proxy.gateway;
         let (progress, kept) = gateway.node_outputs(&self.caller, self.plan()).await?;
-        // What other runs did is known only from the ledger, and outdates what this one was told about those nodes.
+        // What other runs did is known only from the session, and outdates what this one was told about those nodes.
         for (node_id, output) in kept {
             if !matches!(steps.get(&node_id), Some(Step::Ran { .. })) {
                 steps.insert(node_id, Step::Ran { is_flagged: gateway.screen_output(&output).flagged, output });

@@ -7,9 +7,10 @@ use super::mentions::{mentions, switch};
 use super::order;
 use super::render::fits;
 use crate::compiler::lexicon::Topic;
-use crate::compiler::model::{Features, Key};
+use crate::compiler::model::Features;
 use crate::compiler::prompt::{Extent, Form, Kind, Notation, Prompt, Span, Token, surroundings};
 use crate::compiler::toolbox::{Parameter, Profile, Type, look};
+use crate::text::Symbol;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Candidate {
@@ -63,8 +64,8 @@ pub fn describe_span(span: &Span, is_numeric: bool, features: &mut Features) {
     features.cross(sort(span, is_numeric), &span.edges);
 }
 
-fn sort(span: &Span, is_numeric: bool) -> Key {
-    Key::of("span").with(span.number().is_some()).with(is_numeric)
+fn sort(span: &Span, is_numeric: bool) -> Symbol {
+    Symbol::of("span").with(span.number().is_some()).with(is_numeric)
 }
 
 fn is_description(prompt: &Prompt, span: &Span) -> bool {
@@ -149,7 +150,7 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
                 }
             };
             let names_tool = matches!(span.kind, Kind::Quoted | Kind::Code | Kind::Path)
-                && self.profile.name == Key::of(prompt.tokens.text(span.extent));
+                && self.profile.name == Symbol::of(prompt.tokens.text(span.extent));
             if takers.is_empty() || names_tool || is_unwanted() {
                 continue;
             }
@@ -176,13 +177,13 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
                 self.features
                     .specialize(0, sort.with(span.is_salient() || span.is_region).with(span.kind == Kind::Free));
                 self.features.cross(
-                    Key::of("need").with(parameter.is_required).with(parameter.is_list),
-                    &[Key::of("kind").with(span.kind as u32)],
+                    Symbol::of("need").with(parameter.is_required).with(parameter.is_list),
+                    &[Symbol::of("kind").with(span.kind as u32)],
                 );
                 for &topic in &parameter.traits {
                     self.features.add(topic, 1.0);
                     self.features.cross(topic, &span.traits);
-                    self.features.add(topic.with(Key::of("counts")), counts);
+                    self.features.add(topic.with(Symbol::of("counts")), counts);
                 }
                 self.offer_span(index, parameter, span_index, span);
             }
@@ -210,7 +211,7 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
             .as_ref()
             .and_then(|default| default.as_f64())
             .is_some_and(|default| default.fract() != 0.0 && default < 1.0);
-        let hints = Key::of("percent")
+        let hints = Symbol::of("percent")
             .with(parameter.spelling.says_percent)
             .with(parameter.spelling.says_fraction || is_below_one);
         for (reading, value) in
@@ -225,7 +226,7 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
     }
 
     fn choices(&mut self, index: usize, parameter: &Parameter) {
-        let sort = Key::of("choice").with(parameter.is_closed);
+        let sort = Symbol::of("choice").with(parameter.is_closed);
         for mention in mentions(self.prompt, parameter, self.extent) {
             if self.prompt.is_negated(mention.extent.start) && !parameter.is_negative {
                 continue;
@@ -234,8 +235,8 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
             self.begin(index, parameter, mention.extent, 0..self.contexts.len());
             mention.describe(self.prompt, parameter, &mut self.features);
             self.features.specialize(0, sort);
-            let surroundings: Vec<Key> = surroundings(&self.prompt.tokens, mention.extent).collect();
-            self.features.cross(Key::of("choice"), &surroundings);
+            let surroundings: Vec<Symbol> = surroundings(&self.prompt.tokens, mention.extent).collect();
+            self.features.cross(Symbol::of("choice"), &surroundings);
             for &topic in &parameter.traits {
                 self.features.add(topic.with(sort), 1.0);
                 self.features.cross(topic, &surroundings);
@@ -288,11 +289,11 @@ impl<Visit: FnMut(Candidate, &Features)> Block<'_, Visit> {
         for (at, end) in [(first, 0_u32), (last, 1)] {
             let (found, own) = (self.cues.at(at, index), self.cues.own(at));
             let end = end + 2 * u32::from(first == last) + 4 * u32::from(self.prompt.tokens.at(at).is_capitalized());
-            features.add(Key::of("says name").with(end), found.name);
-            features.add(Key::of("says description").with(end), found.description);
-            features.add(Key::of("says tool's name").with(end), own.name);
-            features.add(Key::of("says tool's description").with(end), own.description);
-            features.add(Key::of("says a parameter").with(end), f32::from(self.cues.names_a_parameter(at)));
+            features.add(Symbol::of("says name").with(end), found.name);
+            features.add(Symbol::of("says description").with(end), found.description);
+            features.add(Symbol::of("says tool's name").with(end), own.name);
+            features.add(Symbol::of("says tool's description").with(end), own.description);
+            features.add(Symbol::of("says a parameter").with(end), f32::from(self.cues.names_a_parameter(at)));
         }
         // In "my user ID is 7" the words before the `is` say what follows it.
         let is_label = self.prompt.tokens.at(extent.end).is_any(&["is", "of", ":", "="])

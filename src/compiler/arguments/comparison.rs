@@ -2,9 +2,10 @@
 
 use super::{Candidate, Pick, Reading};
 use crate::compiler::lexicon::Class;
-use crate::compiler::model::{Features, Key, capped};
+use crate::compiler::model::{Features, capped};
 use crate::compiler::prompt::{Extent, Prompt, Token};
 use crate::compiler::toolbox::{Parameter, Profile};
+use crate::text::Symbol;
 
 /// How many of a parameter's latest values a candidate is compared with.
 const MAX_PEERS: usize = 8;
@@ -58,10 +59,12 @@ impl<'a> Setting<'a> {
         } else {
             self.describe_clause(candidate, nearest, picks, &mut features);
         }
-        let listed = Key::of("listed").with(is_listed);
+        let listed = Symbol::of("listed").with(is_listed);
         features.specialize(0, listed);
-        features
-            .add(listed.with(Key::of("sort")).with(is_alike).with(parameter.is_list).with(parameter.is_numeric()), 1.0);
+        features.add(
+            listed.with(Symbol::of("sort")).with(is_alike).with(parameter.is_list).with(parameter.is_numeric()),
+            1.0,
+        );
         Some(features)
     }
 
@@ -158,7 +161,7 @@ impl<'a> Setting<'a> {
         let categories = |one: &Candidate| one.span(prompt).map(|span| span.categories).unwrap_or_default();
         let shares = peers.iter().any(|peer| categories(peer).meets(categories(candidate)));
         let is_known = peers.iter().any(|peer| !categories(peer).is_empty());
-        features.add(Key::of("category").with(shares).with(is_known).with(categories(candidate).is_empty()), 1.0);
+        features.add(Symbol::of("category").with(shares).with(is_known).with(categories(candidate).is_empty()), 1.0);
         let first = peers.iter().filter(|peer| peer.is_listed_with(prompt, candidate)).map(|peer| peer.extent.min(own));
         features.flag(
             "a pair",
@@ -174,13 +177,13 @@ impl<'a> Setting<'a> {
         };
         let repeats =
             self.local.iter().filter(|own| own.clause == candidate.clause && own.score > 0.0).filter(is_repeat);
-        features.add(Key::of("own call").with(capped(repeats.count(), 3)).with(self.local.contains(candidate)), 1.0);
+        features.add(Symbol::of("own call").with(capped(repeats.count(), 3)).with(self.local.contains(candidate)), 1.0);
 
         let verb = prompt.clauses.get(candidate.clause).and_then(|clause| clause.verb).map(|at| prompt.tokens.at(at));
         let is_own_verb = |token: &Token| self.profile.verb.is_some_and(|own| own.term.likeness(token.word.term) > 0.0);
         let is_own_noun = |token: &Token| token.word.term.best_likeness(&self.profile.nouns) > 0.0;
         let names_tool = prompt.words(candidate.clause).iter().any(is_own_noun);
-        features.add(Key::of("clause names the tool").with(names_tool).with(verb.is_some()), 1.0);
+        features.add(Symbol::of("clause names the tool").with(names_tool).with(verb.is_some()), 1.0);
         features.case("clause's verb", verb.map_or(0, |verb| 1 + u32::from(is_own_verb(verb))));
         features.flag("marked clause", prompt.clauses.get(later).is_some_and(|clause| clause.is_marked));
         features.flag("clause says another", prompt.has(later, Class::Repetition));
@@ -188,17 +191,17 @@ impl<'a> Setting<'a> {
 }
 
 /// The token before a value.
-fn lead(prompt: &Prompt, extent: Extent) -> Key {
+fn lead(prompt: &Prompt, extent: Extent) -> Symbol {
     prompt.tokens.before(extent.start, 1).word.term.stem
 }
 
 /// The last word that carries meaning before a value.
-fn label(prompt: &Prompt, extent: Extent) -> Option<Key> {
+fn label(prompt: &Prompt, extent: Extent) -> Option<Symbol> {
     let mut before = (1..=4).map(|back| prompt.tokens.before(extent.start, back));
     before.find(|token| token.is_content_word()).map(|token| token.word.term.stem)
 }
 
 /// The token after a value.
-fn tail(prompt: &Prompt, extent: Extent) -> Key {
+fn tail(prompt: &Prompt, extent: Extent) -> Symbol {
     prompt.tokens.at(extent.end).word.term.stem
 }

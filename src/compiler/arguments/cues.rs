@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use crate::compiler::lexicon::Class;
-use crate::compiler::model::{Features, Key};
+use crate::compiler::model::Features;
 use crate::compiler::prompt::{Extent, Form, Prompt, Token};
 use crate::compiler::toolbox::Profile;
+use crate::text::Symbol;
 
 const REACH: usize = 9;
 /// What a match is worth in each [`Place`], on the left and on the right, when parameters compete for a value.
@@ -181,8 +182,8 @@ impl Context {
     pub fn describe(&self, rival: f32, features: &mut Features) {
         if self.strength > 0.0 {
             for (found, place) in self.matches.as_flattened().iter().zip(0_u32..) {
-                features.add(Key::of("name cue").with(place), found.name);
-                features.add(Key::of("description cue").with(place), found.description);
+                features.add(Symbol::of("name cue").with(place), found.name);
+                features.add(Symbol::of("description cue").with(place), found.description);
             }
         }
         features.flag("no cue", self.strength == 0.0);

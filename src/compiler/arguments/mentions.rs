@@ -2,9 +2,10 @@
 
 use super::cues::Cues;
 use crate::compiler::lexicon::{Class, Word};
-use crate::compiler::model::{Features, Key, capped};
+use crate::compiler::model::{Features, capped};
 use crate::compiler::prompt::{Extent, Form, Prompt, Token, whole_number};
 use crate::compiler::toolbox::{Choice, Parameter};
+use crate::text::Symbol;
 
 /// How far after a flag's word its `true` or `off` may stand.
 const SWITCH_REACH: usize = 6;
@@ -115,7 +116,7 @@ fn likeness(token: &Token, word: &Word, choice: &Choice) -> f32 {
         shared >= MIN_PREFIX && shared + 1 >= token.folded.len().min(value.len()) && choice.words.len() == 1;
     let is_same_number = || {
         value.starts_with(|letter: char| letter.is_ascii_digit())
-            && whole_number(token).is_some_and(|number| Key::of(&number.to_string()) == word.id)
+            && whole_number(token).is_some_and(|number| Symbol::of(&number.to_string()) == word.id)
     };
     if is_prefix && token.is_content_word() { PREFIX_MATCH } else { f32::from(is_same_number()) }
 }

@@ -1,8 +1,9 @@
 //! Values tend to be written in the order of their parameters, among those of one sort.
 
-use crate::compiler::model::{Features, Key, capped};
+use crate::compiler::model::{Features, capped};
 use crate::compiler::prompt::{Kind, Span};
 use crate::compiler::toolbox::Parameter;
+use crate::text::Symbol;
 
 /// Where a span or a parameter stands among those of its sort.
 #[derive(Clone, Copy)]
@@ -28,7 +29,7 @@ pub fn describe(span: Rank, parameter: Rank, features: &mut Features) {
     let agreement =
         u32::from(span.index % parameter.count == parameter.index) + u32::from(span.index == parameter.index);
     let is_even = span.count.is_multiple_of(parameter.count);
-    let key = Key::of("order").with(agreement).with(is_even).with(capped(parameter.count, 2));
+    let key = Symbol::of("order").with(agreement).with(is_even).with(capped(parameter.count, 2));
     features.add(key, f32::from(span.sort == parameter.sort));
 }
 

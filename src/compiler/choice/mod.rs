@@ -11,8 +11,9 @@ pub use relevance::Relevance;
 pub use round::Round;
 pub use scope::{Request, requests};
 
-use super::model::{Features, Key, Weights, share};
+use super::model::{Features, Weights, share};
 use super::prompt::Prompt;
+use crate::text::Symbol;
 use round::Overlap;
 
 /// The log odds that a first tool gains if it changes nothing: a needless read costs less than a plan with no nodes.
@@ -60,6 +61,6 @@ pub fn own_features(offer: &Offer, is_first: bool) -> Features {
     let mut features = Features::default();
     features.extend(&offer.features);
     features.flag("bias", true);
-    features.specialize(0, Key::of("is first").with(is_first));
+    features.specialize(0, Symbol::of("is first").with(is_first));
     features
 }

@@ -4,9 +4,10 @@ use super::consent::{does, may_ask_for};
 use super::relevance::{Relevance, carries_meaning};
 use crate::compiler::arguments::{Candidate, Sheet, assign};
 use crate::compiler::lexicon::{Class, Classes, Term, Word};
-use crate::compiler::model::{Features, Key, capped};
+use crate::compiler::model::{Features, capped};
 use crate::compiler::prompt::{Clause, Extent, Prompt};
 use crate::compiler::toolbox::{Entry, Field, Toolbox};
+use crate::text::Symbol;
 
 /// Of the tools that share most words with a clause, this many are checked, and the first few that pass are offered.
 const TOOLS_CHECKED: usize = 12;
@@ -106,7 +107,7 @@ impl Offer<'_> {
         features.value("opening coverage", coverage(profile.description.get(1..4).unwrap_or(&profile.description)));
         for field in [Field::Name, Field::Description, Field::Choice, Field::Parameter, Field::Detail] {
             let found: f32 = hits.iter().filter(|hit| hit.field == field).map(|hit| hit.likeness).sum();
-            features.add(Key::of("field").with(field as u32), found.min(4.0).sqrt());
+            features.add(Symbol::of("field").with(field as u32), found.min(4.0).sqrt());
         }
         let verb = clause.verb.map(|verb| prompt.tokens.at(verb).word.term);
         features.flag("only the verb", hits.iter().all(|hit| Some(hit.term) == verb));
@@ -123,7 +124,7 @@ impl Offer<'_> {
             .filter(|token| carries_meaning(token) && !token.literal && !token.is_capitalized());
         let field_of = |term: Term| hits.iter().find(|hit| hit.term == term).map_or(u32::MAX, |hit| hit.field as u32);
         for (token, position) in objects.take(2).zip(0_u32..) {
-            features.add(Key::of("object").with(position).with(field_of(token.word.term)), 1.0);
+            features.add(Symbol::of("object").with(position).with(field_of(token.word.term)), 1.0);
         }
     }
 
@@ -135,13 +136,13 @@ impl Offer<'_> {
             effects if effects.meets(Classes::CHANGING) => 3,
             _ => 4,
         });
-        features.add(Key::of("asked").with(asked).with(profile.access as u32), 1.0);
+        features.add(Symbol::of("asked").with(asked).with(profile.access as u32), 1.0);
         features.case("asked", asked);
         let is_defined = |verb: Word| {
             does(&verb, profile)
                 || verb.term.best_likeness(&profile.description).max(verb.term.best_likeness(&profile.nouns)) > 0.0
         };
-        features.add(Key::of("another verb").with(asked), f32::from(verb.is_some_and(|verb| !is_defined(verb))));
+        features.add(Symbol::of("another verb").with(asked), f32::from(verb.is_some_and(|verb| !is_defined(verb))));
         features.value("same verb", verb.zip(profile.verb).map_or(0.0, |(verb, own)| verb.term.likeness(own.term)));
         features.value(
             "verb in definition",
@@ -150,7 +151,7 @@ impl Offer<'_> {
             }),
         );
         if let (Some(verb), Some(own)) = (verb, profile.verb) {
-            features.add(Key::of("verbs").with(verb.term.concept).with(own.term.concept), 1.0);
+            features.add(Symbol::of("verbs").with(verb.term.concept).with(own.term.concept), 1.0);
         }
         if profile.makes_changes() {
             features.case(
@@ -169,7 +170,7 @@ impl Offer<'_> {
         };
         let mut later = prompt.clauses.iter().skip(self.clause + 1).take(NEIGHBOURS + 1);
         let leads_up = later.any(|later| later.verb.is_some() && !is_about_self(later) && !later.is_marked);
-        features.add(Key::of("about self").with(is_about_self(clause)).with(leads_up), 1.0);
+        features.add(Symbol::of("about self").with(is_about_self(clause)).with(leads_up), 1.0);
         features.flag("marked", clause.is_marked);
         features.flag("opens sentence", clause.opens_sentence);
         features.flag("points back", prompt.has(self.clause, Class::Anaphor));

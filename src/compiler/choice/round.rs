@@ -2,9 +2,10 @@
 
 use super::{Offer, Relevance};
 use crate::compiler::lexicon::Term;
-use crate::compiler::model::{Features, Key};
+use crate::compiler::model::Features;
 use crate::compiler::prompt::Prompt;
 use crate::compiler::toolbox::Field;
+use crate::text::Symbol;
 
 /// The offers that are still open, and how much of each the tools taken so far explain.
 pub struct Round<'r, 'o, 'a> {
@@ -107,7 +108,7 @@ impl Overlap {
         features.flag("all supplied", self.supplied == 1.0);
         features.flag("own verb", self.has_own_verb);
         features.flag("coordinated", self.is_coordinated);
-        features.specialize(first, Key::of("clause taken").with(self.is_clause_taken));
+        features.specialize(first, Symbol::of("clause taken").with(self.is_clause_taken));
     }
 }
 

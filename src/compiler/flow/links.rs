@@ -4,8 +4,9 @@ use super::pair::Pair;
 use super::{SAME_NAME, name_match};
 use crate::compiler::call::{Argument, Call, ValueOrigin};
 use crate::compiler::lexicon::Class;
-use crate::compiler::model::{Features, Key, capped, probability};
+use crate::compiler::model::{Features, capped, probability};
 use crate::compiler::prompt::{Extent, Prompt};
+use crate::text::Symbol;
 
 /// How many requests back a call may reach.
 const REACH: usize = 6;
@@ -83,7 +84,7 @@ fn best_link(
     let scored = pairs.iter().enumerate().filter_map(|(distance, pair)| {
         let (link, mut features) = pair.propose()?;
         features.case("distance", capped(distance, 2));
-        features.add(Key::of("pronoun at").with(capped(distance, 1)), f32::from(pair.anaphor.is_some()));
+        features.add(Symbol::of("pronoun at").with(capped(distance, 1)), f32::from(pair.anaphor.is_some()));
         features.value("another is echoed", (best_echo - pair.echo).min(2.0));
         features.flag("most echoed", best_echo > 0.0 && pair.echo == best_echo);
         Some((distance, link, judge(pair.source, call, &features)))

@@ -4,9 +4,10 @@ use super::links::Link;
 use super::{SAME_NAME, is_assignable, name_match};
 use crate::compiler::call::{Argument, Call, ValueOrigin};
 use crate::compiler::lexicon::{Class, Term, Topic};
-use crate::compiler::model::{Features, Key, probability};
+use crate::compiler::model::{Features, probability};
 use crate::compiler::prompt::{Extent, Kind, Prompt};
 use crate::compiler::toolbox::{Output, Parameter};
+use crate::text::Symbol;
 
 /// What parameters are about that take one particular kind of value.
 const SPECIFIC: [Topic; 7] =
@@ -124,7 +125,7 @@ impl<'p, 'a> Pair<'p, 'a> {
         }
         let is_given = given.is_some() && !is_borrowed;
         features.add(
-            Key::of("replaces")
+            Symbol::of("replaces")
                 .with(is_given)
                 .with(self.source.entry.profile.outputs.is_empty())
                 .with(self.anaphor.is_some()),
@@ -135,7 +136,7 @@ impl<'p, 'a> Pair<'p, 'a> {
             output.is_some_and(|output| self.source.parameters().any(|(_, own)| own.name == output.name)),
         );
         features.flag("participle", self.has_participle());
-        features.specialize(0, Key::of("needed").with(self.need(index, parameter) > 0.5));
+        features.specialize(0, Symbol::of("needed").with(self.need(index, parameter) > 0.5));
 
         let word = self.echoes.iter().max_by(|one, other| one.1.total_cmp(&other.1)).map(|&(at, _)| at);
         let extent = self.anaphor.or(word).map(|at| Extent::new(at, at + 1));

@@ -1,4 +1,5 @@
-//! What the compiler knows about words: their stems, classes, topics, categories, synonyms and Portuguese equivalents.
+//! What the compiler knows about words: the classes, topics, categories and Portuguese equivalents that its weights
+//! were trained on. Stems, synonyms and the verbs that delete come from the one lexicon.
 
 mod names;
 mod sets;
@@ -7,7 +8,6 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
-use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -17,23 +17,16 @@ use unicode_normalization::char::is_combining_mark;
 pub use names::{Known, NameKind};
 pub use sets::{Categories, Class, Classes, Topic, Topics};
 
-use super::model::Key;
+pub use crate::text::Term;
+use crate::text::{Sense, Symbol, stem};
 
-/// Stems are cut to this many letters, so that `director` meets `directed`.
-const STEM_LETTERS: usize = 6;
-/// Cut short, these would be taken for common words with other meanings.
-const UNCUT_STEMS: [&str; 3] = ["directori", "transform", "internat"];
-/// A longer run of letters is no word of any language that we stem.
-const MAX_WORD_BYTES: usize = 32;
-/// What a synonym is worth beside the word itself.
-const SYNONYM_MATCH: f32 = 0.7;
 /// How many words a thread remembers, which saves stemming the common ones again.
 const RECENT_WORDS: usize = 1 << 13;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Word {
     /// Stands for the folded spelling.
-    pub id: Key,
+    pub id: Symbol,
     pub term: Term,
     pub classes: Classes,
     pub topics: Topics,
@@ -42,33 +35,6 @@ pub struct Word {
     pub names: Categories,
     /// The verb classes of any form of this word: `deleting` and `deletion` have those of `delete`.
     pub effects: Classes,
-}
-
-/// What words are compared by.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Term {
-    /// The same for all synonyms.
-    pub concept: Key,
-    pub stem: Key,
-}
-
-impl Term {
-    /// 1 for forms of one word, less for synonyms, otherwise 0.
-    pub fn likeness(self, other: Self) -> f32 {
-        match (self.concept == other.concept, self.stem == other.stem) {
-            (false, _) => 0.0,
-            (true, false) => SYNONYM_MATCH,
-            (true, true) => 1.0,
-        }
-    }
-
-    pub fn best_likeness(self, others: &[Self]) -> f32 {
-        others
-            .iter()
-            .filter(|other| other.concept == self.concept)
-            .map(|&other| self.likeness(other))
-            .fold(0.0, f32::max)
-    }
 }
 
 impl Word {
@@ -82,7 +48,7 @@ impl Word {
             return LEXICON.word(folded);
         }
         let spelling = folded.bytes().fold(1, |packed, byte| packed << 8 | u128::from(byte));
-        RECENT.with_borrow_mut(|recent| match recent.get_mut(u32::from(Key::of(folded)) as usize % RECENT_WORDS) {
+        RECENT.with_borrow_mut(|recent| match recent.get_mut(u32::from(Symbol::of(folded)) as usize % RECENT_WORDS) {
             Some((known, word)) if *known == spelling => *word,
             Some(entry) => {
                 *entry = (spelling, LEXICON.word(folded));
@@ -133,13 +99,12 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(Lexicon::load);
 #[derive(Default)]
 struct Lexicon {
     /// By spelling.
-    classes: FxHashMap<Key, Classes>,
-    members: FxHashMap<Key, Categories>,
+    classes: FxHashMap<Symbol, Classes>,
+    members: FxHashMap<Symbol, Categories>,
     /// By stem.
-    concepts: FxHashMap<Key, Key>,
-    topics: FxHashMap<Key, Topics>,
-    effects: FxHashMap<Key, Classes>,
-    names: FxHashMap<Key, Categories>,
+    topics: FxHashMap<Symbol, Topics>,
+    effects: FxHashMap<Symbol, Classes>,
+    names: FxHashMap<Symbol, Categories>,
     /// The first name of each category.
     headings: Vec<String>,
     glosses: FxHashMap<String, String>,
@@ -160,11 +125,6 @@ struct LineRule {
 impl Lexicon {
     fn load() -> Self {
         let mut lexicon = Self::default();
-        for rule in rules::<LineRule>(include_str!("synonyms.toml")) {
-            for group in rule.lines.lines() {
-                lexicon.concepts.extend(group.split(' ').map(|word| (stem(word), Key::of(group))));
-            }
-        }
         for rule in rules::<WordRule<Topic>>(include_str!("topics.toml")) {
             for word in rule.words.split_whitespace() {
                 lexicon.topics.entry(stem(word)).or_default().add(rule.id);
@@ -172,18 +132,24 @@ impl Lexicon {
         }
         for rule in rules::<WordRule<Class>>(include_str!("classes.toml")) {
             for text in rule.words.split_whitespace() {
-                lexicon.classes.entry(Key::of(text)).or_default().add(rule.id);
+                lexicon.classes.entry(Symbol::of(text)).or_default().add(rule.id);
                 if Classes::VERB.has(rule.id) {
                     lexicon.effects.entry(stem(text)).or_default().add(rule.id);
                 }
             }
+        }
+        for text in Sense::Delete.words() {
+            lexicon.classes.entry(Symbol::of(text)).or_default().add(Class::Deleting);
+            lexicon.effects.entry(stem(text)).or_default().add(Class::Deleting);
         }
         let categories = rules::<LineRule>(include_str!("categories.toml"));
         let lines = categories.iter().flat_map(|rule| rule.lines.lines()).filter_map(|line| line.split_once(':'));
         for ((names, members), number) in lines.zip(0..u64::BITS as u8) {
             lexicon.headings.extend(names.split(' ').next().map(String::from));
             names.split(' ').for_each(|name| lexicon.names.entry(stem(name)).or_default().add(number));
-            members.split_whitespace().for_each(|word| lexicon.members.entry(Key::of(word)).or_default().add(number));
+            members
+                .split_whitespace()
+                .for_each(|word| lexicon.members.entry(Symbol::of(word)).or_default().add(number));
         }
         for rule in rules::<LineRule>(include_str!("portuguese.toml")) {
             for (english, words) in rule.lines.lines().filter_map(|line| line.split_once(' ')) {
@@ -194,30 +160,22 @@ impl Lexicon {
     }
 
     fn word(&self, folded: &str) -> Word {
-        fn listed<Entry: Copy + Default>(table: &FxHashMap<Key, Entry>, key: Key) -> Entry {
+        fn listed<Entry: Copy + Default>(table: &FxHashMap<Symbol, Entry>, key: Symbol) -> Entry {
             table.get(&key).copied().unwrap_or_default()
         }
-        let (id, stem) = (Key::of(folded), stem(folded));
+        let (id, stem) = (Symbol::of(folded), stem(folded));
         let singulars = ["", "s", "es"].into_iter().filter_map(|ending| folded.strip_suffix(ending));
         let mut spellings = singulars.filter(|singular| singular.len() > 2 || *singular == folded);
         Word {
             id,
-            term: Term { stem, concept: self.concepts.get(&stem).copied().unwrap_or(stem) },
+            term: Term::of_stem(stem),
             classes: listed(&self.classes, id),
             topics: listed(&self.topics, stem),
-            is_a: spellings.find_map(|word| self.members.get(&Key::of(word))).copied().unwrap_or_default(),
+            is_a: spellings.find_map(|word| self.members.get(&Symbol::of(word))).copied().unwrap_or_default(),
             names: listed(&self.names, stem),
             effects: listed(&self.effects, stem),
         }
     }
-}
-
-fn stem(folded: &str) -> Key {
-    if !(3..=MAX_WORD_BYTES).contains(&folded.len()) || !folded.bytes().all(|letter| letter.is_ascii_alphabetic()) {
-        return Key::of(folded);
-    }
-    let stem = Stemmer::create(Algorithm::English).stem(folded);
-    Key::of(stem.get(..STEM_LETTERS).filter(|_| !UNCUT_STEMS.contains(&&*stem)).unwrap_or(&stem))
 }
 
 #[expect(clippy::expect_used, reason = "the files are embedded, and the tests load each of them")]
@@ -255,11 +213,7 @@ mod tests {
     }
 
     #[test]
-    fn every_example_of_synonyms_and_glosses_holds() {
-        for rule in rules::<Documented<String, [String; 2]>>(include_str!("synonyms.toml")) {
-            let [one, other] = rule.example.map(|text| word(&text).term);
-            assert_eq!(one.likeness(other), SYNONYM_MATCH, "{}", rule.id);
-        }
+    fn every_example_of_glosses_holds() {
         for rule in rules::<Documented<String, [String; 2]>>(include_str!("portuguese.toml")) {
             assert_eq!(gloss(&fold(&rule.example[0])), Some(rule.example[1].as_str()), "{}", rule.id);
         }
@@ -272,17 +226,6 @@ mod tests {
         assert_eq!(lines.sum::<usize>(), LEXICON.headings.len());
         for rule in rules::<Documented<String, [String; 2]>>(include_str!("categories.toml")) {
             assert!(word(&rule.example[0]).names.meets(word(&rule.example[1]).is_a), "{}", rule.id);
-        }
-    }
-
-    #[test]
-    fn no_stem_is_in_two_groups_of_synonyms() {
-        for rule in rules::<LineRule>(include_str!("synonyms.toml")) {
-            for group in rule.lines.lines() {
-                let strays: Vec<_> =
-                    group.split(' ').filter(|text| word(text).term.concept != Key::of(group)).collect();
-                assert!(strays.is_empty(), "{strays:?}");
-            }
         }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Extent, Moment, Notation, Number};
 use crate::compiler::lexicon::{Categories, Known};
-use crate::compiler::model::Key;
+use crate::text::Symbol;
 
 /// From the most telling to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,9 +61,9 @@ pub struct Span {
     /// The kind of a longer, more telling span that this one is part of.
     pub inside: Option<Kind>,
     /// What the span is and what stands next to it. These weigh differently for each topic of parameter.
-    pub traits: Vec<Key>,
+    pub traits: Vec<Symbol>,
     /// How cleanly it is cut out, which matters alike for every parameter.
-    pub edges: Vec<Key>,
+    pub edges: Vec<Symbol>,
 }
 
 impl Span {

@@ -2,7 +2,8 @@
 
 use super::{Extent, Form, Kind, Notation, Span, Token, Tokens};
 use crate::compiler::lexicon::{Categories, Class, Known, NameKind, Topics, Word};
-use crate::compiler::model::{Key, capped};
+use crate::compiler::model::capped;
+use crate::text::Symbol;
 
 const YEARS: std::ops::RangeInclusive<f64> = 1000.0..=2100.0;
 
@@ -46,8 +47,8 @@ pub fn describe(tokens: &Tokens, spans: &mut [Span]) {
         if span.kind == Kind::Free {
             let Extent { start, end } = span.extent;
             let is_action = tokens.at(start).word.is_verb() && tokens.before(start, 1).is_any(&["to", "of"]);
-            span.edges.push(Key::of("between values").with(has_value(start, end)).with(has_value(end, end + 3)));
-            span.edges.extend(is_action.then(|| Key::of("action")));
+            span.edges.push(Symbol::of("between values").with(has_value(start, end)).with(has_value(end, end + 3)));
+            span.edges.extend(is_action.then(|| Symbol::of("action")));
         }
     }
 }
@@ -115,9 +116,9 @@ fn is_region(tokens: &Tokens, extent: Extent) -> bool {
     (is_code || is_wide(last) && !is_wide(first) || follows_city) && text.matches(',').count() == 1
 }
 
-fn traits(tokens: &Tokens, span: &Span) -> Vec<Key> {
+fn traits(tokens: &Tokens, span: &Span) -> Vec<Symbol> {
     let mut traits = Vec::with_capacity(12);
-    traits.push(Key::of("kind").with(span.kind as u32));
+    traits.push(Symbol::of("kind").with(span.kind as u32));
     match span.number() {
         Some(number) => {
             let size = match number.value {
@@ -133,63 +134,64 @@ fn traits(tokens: &Tokens, span: &Span) -> Vec<Key> {
             if number.notation == Notation::Words {
                 // "Two numbers: 4 and 9" announces values, and is none.
                 let announces = (span.extent.end..).take(8).any(|at| tokens.at(at).form == Form::Numeral);
-                traits.push(Key::of("announces").with(announces));
+                traits.push(Symbol::of("announces").with(announces));
             }
-            traits.extend([Key::of("notation").with(number.notation as u32), Key::of("size").with(size)]);
+            traits.extend([Symbol::of("notation").with(number.notation as u32), Symbol::of("size").with(size)]);
         }
         None => {
             if matches!(span.kind, Kind::Free | Kind::Phrase | Kind::Name) {
                 let next = tokens.at(span.extent.end);
-                traits.push(Key::of("runs to the end").with(!next.is_alphanumeric() || next.is_any(&["and", "then"])));
+                traits
+                    .push(Symbol::of("runs to the end").with(!next.is_alphanumeric() || next.is_any(&["and", "then"])));
             }
-            traits.push(Key::of("shape").with(shape(tokens.within(span.extent))));
+            traits.push(Symbol::of("shape").with(shape(tokens.within(span.extent))));
             let topics = tokens.before(span.extent.end, 1).word.topics;
-            traits.extend(topics.numbers().map(|topic| Key::of("ends with").with(topic)));
+            traits.extend(topics.numbers().map(|topic| Symbol::of("ends with").with(topic)));
         }
     }
-    traits.extend(span.known.map(|known| Key::of("known").with(known.kind as u32)));
-    traits.extend(span.inside.map(|kind| Key::of("inside").with(kind as u32)));
+    traits.extend(span.known.map(|known| Symbol::of("known").with(known.kind as u32)));
+    traits.extend(span.inside.map(|kind| Symbol::of("inside").with(kind as u32)));
     if span.kind == Kind::Place {
-        traits.push(Key::of("region").with(span.is_region));
+        traits.push(Symbol::of("region").with(span.is_region));
     }
     if span.list != span.extent {
         let is_pair = (1..=2).any(|back| tokens.before(span.list.start, back).reads("between"));
-        traits.push(Key::of("listed").with(span.list.start == span.extent.start).with(is_pair));
+        traits.push(Symbol::of("listed").with(span.list.start == span.extent.start).with(is_pair));
     }
     traits.extend(surroundings(tokens, span.list));
     traits
 }
 
 /// The function word that leads up to `extent`, and what the words beside it are about.
-pub fn surroundings(tokens: &Tokens, extent: Extent) -> impl Iterator<Item = Key> {
+pub fn surroundings(tokens: &Tokens, extent: Extent) -> impl Iterator<Item = Symbol> {
     let is_skipped = |token: &&Token| token.is_quote() || token.is(Class::Article) && !token.reads("'s");
     let before = (1..=3).map(|back| tokens.before(extent.start, back)).find(|token| !is_skipped(token));
     let after = (0..2)
         .map(|ahead| tokens.at(extent.end + ahead))
         .find(|token| !(token.is_quote() || token.glued && token.reads("-")));
     let topics = |token: Option<&Token>| token.map_or(Topics::default(), |token| token.word.topics).numbers();
-    let before_topics = topics(before).map(|topic| Key::of("after topic").with(topic));
-    let after_topics = topics(after).map(|topic| Key::of("before topic").with(topic));
+    let before_topics = topics(before).map(|topic| Symbol::of("after topic").with(topic));
+    let after_topics = topics(after).map(|topic| Symbol::of("before topic").with(topic));
     let words = [
-        before.map(|token| Key::of("follows").with(outline(token))),
-        after.map(|token| Key::of("precedes").with(outline(token))),
+        before.map(|token| Symbol::of("follows").with(outline(token))),
+        after.map(|token| Symbol::of("precedes").with(outline(token))),
     ];
     words.into_iter().flatten().chain(before_topics).chain(after_topics)
 }
 
-fn edges(tokens: &Tokens, span: &Span) -> Vec<Key> {
+fn edges(tokens: &Tokens, span: &Span) -> Vec<Symbol> {
     let Extent { start, end } = span.extent;
     let words = tokens.within(span.extent);
-    let kind = Key::of("edge").with(span.kind as u32);
+    let kind = Symbol::of("edge").with(span.kind as u32);
     let (left, right) = (coarse(tokens.before(start, 1)), coarse(tokens.at(end)));
     let mut edges = Vec::with_capacity(12);
     edges.extend([
         kind.with(0_u32).with(left),
         kind.with(1_u32).with(right),
         kind.with(2_u32).with(capped(words.len(), 6)),
-        Key::of("left edge").with(left).with(coarse(tokens.at(start))),
-        Key::of("right edge").with(right).with(coarse(tokens.before(end, 1))),
-        Key::of("both edges").with(left).with(right),
+        Symbol::of("left edge").with(left).with(coarse(tokens.at(start))),
+        Symbol::of("right edge").with(right).with(coarse(tokens.before(end, 1))),
+        Symbol::of("both edges").with(left).with(right),
     ]);
     edges.extend(span.inside.map(|outer| kind.with(3_u32).with(outer as u32)));
     if matches!(span.kind, Kind::Title | Kind::Phrase | Kind::Free) {
@@ -202,15 +204,15 @@ fn edges(tokens: &Tokens, span: &Span) -> Vec<Key> {
         edges.push(kind.with(5_u32).with(first.is_empty()).with(last.is_empty()).with(first.meets(last)));
     }
     if span.kind == Kind::Code {
-        edges.push(Key::of("measure").with(is_measure(tokens, span.extent)));
+        edges.push(Symbol::of("measure").with(is_measure(tokens, span.extent)));
     }
     edges
 }
 
 /// A function word or a mark as itself, and any other token by its look.
-fn outline(token: &Token) -> Key {
+fn outline(token: &Token) -> Symbol {
     let is_closed = token.form == Form::Mark || token.word.is_function() || token.is(Class::Introducer);
-    if is_closed { token.word.id } else { Key::of("open").with(coarse(token)) }
+    if is_closed { token.word.id } else { Symbol::of("open").with(coarse(token)) }
 }
 
 fn coarse(token: &Token) -> u32 {

@@ -14,8 +14,8 @@ pub use shape::Type;
 pub use spelling::Spelling;
 
 use super::lexicon::{Term, Word, fold};
-use super::model::Key;
-use crate::tool::{self, Catalogue, Tool};
+use crate::text::Symbol;
+use crate::tool::{Catalogue, Tool};
 
 /// A catalogue with an index of its words.
 #[derive(Debug)]
@@ -25,7 +25,7 @@ pub struct Toolbox {
     /// Sorted, so that the postings of one concept are together.
     postings: Vec<Posting>,
     /// The words that tools' names start with, sorted.
-    verbs: Vec<Key>,
+    verbs: Vec<Symbol>,
 }
 
 /// A word in a tool's definition.
@@ -56,7 +56,7 @@ impl Toolbox {
         postings.sort_unstable_by_key(|posting| (posting.term.concept, posting.tool, posting.field, posting.term.stem));
         postings.dedup();
         postings.shrink_to_fit();
-        let mut verbs: Vec<Key> = profiles.iter().filter_map(|profile| Some(profile.verb?.id)).collect();
+        let mut verbs: Vec<Symbol> = profiles.iter().filter_map(|profile| Some(profile.verb?.id)).collect();
         verbs.sort_unstable();
         Self { catalogue, profiles, postings, verbs }
     }
@@ -95,7 +95,7 @@ pub(super) struct Entry<'a> {
 
 /// The words of a name or a description.
 fn words(text: &str) -> impl Iterator<Item = Word> {
-    let runs = tool::words(text).flat_map(|word| {
+    let runs = crate::text::name_words(text).flat_map(|word| {
         let (letters, digits) = word.split_at(word.trim_end_matches(|letter: char| letter.is_ascii_digit()).len());
         [letters, digits]
     });

@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::shape::Shape;
 use super::{Spelling, Type, content_terms, hints, words};
 use crate::compiler::lexicon::{Categories, Class, Term, Topic, Topics, Word};
-use crate::compiler::model::Key;
 use crate::compiler::prompt::{Form, Kind, Tokens};
+use crate::text::Symbol;
 use crate::tool::Schema;
 
 /// Parameters past these bounds are never filled from a prompt.
@@ -56,14 +56,14 @@ pub struct Parameter {
     pub maximum: f64,
     pub spelling: Spelling,
     /// The same for parameters whose names differ only by a number, such as `side1` and `side2`.
-    pub family: Key,
+    pub family: Symbol,
     /// What the argument model is told about the parameter.
-    pub traits: Vec<Key>,
+    pub traits: Vec<Symbol>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Segment {
-    Key(String),
+    Symbol(String),
     /// The one item of a list of objects.
     Item,
 }
@@ -87,7 +87,7 @@ impl Parameter {
         let keys = self
             .path
             .iter()
-            .filter_map(|segment| if let Segment::Key(key) = segment { Some(key.as_str()) } else { None });
+            .filter_map(|segment| if let Segment::Symbol(key) = segment { Some(key.as_str()) } else { None });
         keys.collect::<Vec<_>>().join(".")
     }
 
@@ -112,7 +112,7 @@ impl Walk {
             if self.found.len() == MAX_PARAMETERS || self.visited > MAX_SCHEMAS_VISITED {
                 return;
             }
-            let mut path = [path, &[Segment::Key(format!("{key:.MAX_KEY_BYTES$}"))]].concat();
+            let mut path = [path, &[Segment::Symbol(format!("{key:.MAX_KEY_BYTES$}"))]].concat();
             if key.len() > MAX_KEY_BYTES || key == "$from" || self.found.iter().any(|earlier| earlier.path == path) {
                 continue;
             }
@@ -198,8 +198,8 @@ impl Walk {
 }
 
 /// The key without the digit, letter or ordinal that tells `side1`, `point_a` and `first_name` from their twins.
-fn family(key: &str) -> Key {
-    let words = crate::tool::words(key).map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()));
+fn family(key: &str) -> Symbol {
+    let words = crate::text::name_words(key).map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()));
     let telling =
         words.filter(|word| word.len() > 1 && !["first", "second", "third"].contains(&word.to_lowercase().as_str()));
     let series = match key {
@@ -207,7 +207,7 @@ fn family(key: &str) -> Key {
         "x" | "y" | "z" => "x",
         _ => key.trim_end_matches(|letter: char| letter.is_ascii_digit()),
     };
-    telling.map(Key::of).reduce(Key::with).unwrap_or(Key::of(series))
+    telling.map(Symbol::of).reduce(Symbol::with).unwrap_or(Symbol::of(series))
 }
 
 /// One bit for each mix of a capital at the start, small letters, digits and commas.
@@ -235,13 +235,14 @@ fn examples(shape: &Shape, description: &Tokens) -> Vec<Value> {
 }
 
 fn choice(value: Value) -> Choice {
-    let text =
-        value.as_str().map_or_else(|| value.to_string(), |text| crate::tool::words(text).collect::<Vec<_>>().join(" "));
+    let text = value
+        .as_str()
+        .map_or_else(|| value.to_string(), |text| crate::text::name_words(text).collect::<Vec<_>>().join(" "));
     let words = Tokens::split(&text).iter().filter(|token| token.form != Form::Mark).map(|token| token.word).collect();
     Choice { value, words }
 }
 
-fn traits(parameter: &Parameter, name: &[Word], format: &str) -> Vec<Key> {
+fn traits(parameter: &Parameter, name: &[Word], format: &str) -> Vec<Symbol> {
     let mut topics = parameter.main_topics;
     match format {
         "email" => topics.add(Topic::Email),
@@ -249,12 +250,12 @@ fn traits(parameter: &Parameter, name: &[Word], format: &str) -> Vec<Key> {
         "uuid" => topics.add(Topic::Identifier),
         _ => {}
     }
-    let sort = Key::of("parameter").with(parameter.is_numeric());
+    let sort = Symbol::of("parameter").with(parameter.is_numeric());
     let strong = topics.numbers().map(|topic| sort.with(topic));
     let weak = parameter.topics.numbers().filter(|topic| !topics.numbers().any(|own| own == *topic));
-    let weak = weak.take(2).map(|topic| sort.with(Key::of("described")).with(topic));
-    let none = topics.is_empty().then(|| sort.with(Key::of("no topic")));
+    let weak = weak.take(2).map(|topic| sort.with(Symbol::of("described")).with(topic));
+    let none = topics.is_empty().then(|| sort.with(Symbol::of("no topic")));
     let head = name.iter().rfind(|word| !word.is_function()).or(name.last());
-    let head = head.map(|word| sort.with(Key::of("called")).with(word.term.concept));
+    let head = head.map(|word| sort.with(Symbol::of("called")).with(word.term.concept));
     strong.take(4).chain(weak).chain(none).chain(head).chain(parameter.spelling.traits()).collect()
 }

@@ -2,15 +2,15 @@
 
 use super::{Field, Output, Parameter, content_terms, outputs, parameter, words};
 use crate::compiler::lexicon::{Class, Classes, Term, Word};
-use crate::compiler::model::Key;
-use crate::tool::Tool;
+use crate::text::Symbol;
+use crate::tool::{self, Effect, Tool};
 
 const MAX_NAME_TERMS: usize = 12;
 const MAX_DESCRIPTION_TERMS: usize = 24;
 
 #[derive(Debug)]
 pub struct Profile {
-    pub name: Key,
+    pub name: Symbol,
     /// The words of the name, without its verb.
     pub nouns: Vec<Term>,
     /// The verb of the name, or else the first word of the description.
@@ -49,7 +49,7 @@ impl BloomFilter {
     }
 }
 
-/// What a tool does to the world, by its annotations or else by its verb.
+/// The effect in the tool's profile. That takes a tool which nothing explains to write, and a guess would mislead here.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Reads,
@@ -63,17 +63,16 @@ impl Profile {
         let opening = words(&tool.description).next();
         let verb = verb(&name, opening);
         let effects = verb.map(|verb| verb.effects).unwrap_or_default();
-        let hints = tool.annotations;
-        let access = match hints.read_only {
-            Some(true) => Access::Reads,
-            Some(false) => Access::Changes,
-            None if hints.destructive == Some(true) || effects.meets(Classes::CHANGING) => Access::Changes,
-            None if effects.has(Class::Reading) => Access::Reads,
-            None => Access::Unknown,
+        let (profile, hints) = (tool::Profile::of(&tool.name, &tool.action, Some(tool), None), tool.annotations);
+        let is_explained = !profile.verb.is_empty() || hints.read_only.is_some() || hints.destructive == Some(true);
+        let access = match profile.effect {
+            Effect::Read => Access::Reads,
+            _ if is_explained => Access::Changes,
+            _ => Access::Unknown,
         };
         let parameters = parameter::parameters(&tool.input);
         Self {
-            name: Key::of(&tool.name),
+            name: Symbol::of(&tool.name),
             nouns: content_terms(name.into_iter().filter(|&word| Some(word) != verb), MAX_NAME_TERMS),
             verb,
             description: content_terms(words(&tool.description), MAX_DESCRIPTION_TERMS),

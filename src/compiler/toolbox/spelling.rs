@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::compiler::lexicon::{Topic, Topics};
-use crate::compiler::model::Key;
 use crate::compiler::prompt::{Extent, Tokens, Unit};
+use crate::text::Symbol;
 
 const DATE_TIME: &str = "%Y-%m-%dT%H:%M:%S%:z";
 /// Placeholders of a written format, and their `strftime` equivalents. Minutes are told from months beforehand.
@@ -52,7 +52,7 @@ impl Spelling {
     pub(super) fn new(key: &str, format: &str, description: &Tokens, examples: &[Value], topics: Topics) -> Self {
         let says = |words: &[&str]| description.iter().any(|token| token.is_any(words));
         let examples = || examples.iter().filter_map(Value::as_str);
-        let key_words = crate::tool::words(key).collect::<Vec<_>>().join(" ");
+        let key_words = crate::text::name_words(key).collect::<Vec<_>>().join(" ");
         let key = Tokens::split(&key_words);
         let is_named = |words: &[&str]| key.iter().any(|token| token.is_any(words));
         let is_city = |at: usize| description.at(at).reads("city") && description.at(at + 1).is_any(&[",", "and"]);
@@ -83,9 +83,9 @@ impl Spelling {
         }
     }
 
-    pub(super) fn traits(&self) -> impl Iterator<Item = Key> {
+    pub(super) fn traits(&self) -> impl Iterator<Item = Symbol> {
         let traits = [(!self.formats.is_empty(), "formatted"), (self.wants_region, "with region")];
-        traits.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| Key::of(name))
+        traits.into_iter().filter(|(holds, _)| *holds).map(|(_, name)| Symbol::of(name))
     }
 }
 

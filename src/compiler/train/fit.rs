@@ -1,7 +1,8 @@
 //! Fits one linear model to decisions, by AdaGrad on the log of the right options' probability.
 
-use crate::compiler::model::{Features, Key, SLOTS, Weights};
+use crate::compiler::model::{Features, SLOTS, Weights};
 use crate::compiler::prompt::Extent;
+use crate::text::Symbol;
 
 const EPOCHS: u32 = 10;
 const RATE: f32 = 0.15;
@@ -42,7 +43,7 @@ pub fn fit<'a>(groups: impl IntoIterator<Item = &'a Group>, decay: f32) -> Weigh
     let mut gradient = vec![0.0; SLOTS];
     let mut order: Vec<(u32, &Group)> = (0..).zip(groups).collect();
     for epoch in 0..EPOCHS {
-        order.sort_by_key(|&(index, _)| Key::of("shuffle").with(index).with(epoch).with(index));
+        order.sort_by_key(|&(index, _)| Symbol::of("shuffle").with(index).with(epoch).with(index));
         for (_, group) in &order {
             for slot in add_gradient(group, &weights, &mut gradient) {
                 let found = (gradient.get_mut(slot), squares.get_mut(slot), weights.0.get_mut(slot));

@@ -12,8 +12,9 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use serde_json::Value;
 
-use super::model::{Key, Model, Weights};
+use super::model::{Model, Weights};
 use super::prompt::Prompt;
+use crate::text::Symbol;
 use fit::{Group, fit};
 use rows::Row;
 
@@ -81,7 +82,7 @@ fn half(row: &Row) -> usize {
 }
 
 fn half_of(tool: &str) -> usize {
-    usize::from(u32::from(Key::of(tool)).count_ones() % 2 == 1)
+    usize::from(u32::from(Symbol::of(tool)).count_ones() % 2 == 1)
 }
 
 fn balance(rows: &mut [Row]) {

@@ -14,20 +14,21 @@ use phrase::{Lexicon, Phrase, Word};
 use stance::{Role, Stance};
 
 use super::Layer;
-use super::rule::{Breaches, Rule, embedded};
-use crate::tool::ActionName;
+use super::rule::{Breaches, Rule};
+use crate::text::embedded;
+use crate::tool::{ActionName, ActionPatterns};
 
 /// The one rule that `exempt_actions` skip.
 const HARM: &str = "harm";
 
 #[derive(Debug)]
 pub struct Conscience {
-    exempt_actions: Vec<ActionName>,
+    exempt_actions: ActionPatterns,
 }
 
 impl Conscience {
-    pub fn new(exempt_actions: &[String]) -> Self {
-        Self { exempt_actions: exempt_actions.iter().map(|action| ActionName::new(action)).collect() }
+    pub fn new(exempt_actions: ActionPatterns) -> Self {
+        Self { exempt_actions }
     }
 
     pub fn rules() -> impl Iterator<Item = &'static Rule> {
@@ -46,7 +47,7 @@ impl Conscience {
                 if is_meant
                     && let Some(rule) = grammar.rules.get(wrong.rule)
                     && wrong.phrase.matches(words.get(position..).unwrap_or_default(), &grammar.lexicon)
-                    && !(rule.id == HARM && self.exempt_actions.contains(action))
+                    && !(rule.id == HARM && self.exempt_actions.matches(action))
                 {
                     breaches.report(Layer::Conscience, rule);
                 }

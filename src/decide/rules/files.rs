@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use super::path::{CleanPath, folded, inside};
 use super::{Check, kinds};
 use crate::decide::rule::Breaches;
 use crate::decide::{Layer, PolicyError, PolicySettings};
+use crate::value::path::{CleanPath, folded, inside};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {

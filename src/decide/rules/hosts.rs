@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::decide::rule::{WordList, embedded};
+use crate::text::{WordList, embedded};
 
 /// Whether a host, in its canonical spelling, is the agent's own machine or lies on its network.
 pub fn is_local(name: &str) -> bool {

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::path::{CleanPath, inside, split_extension};
-use crate::decide::rule::{WordList, embedded};
+use crate::text::{WordList, embedded};
+use crate::value::path::{CleanPath, inside, split_extension};
 
 /// How many endings such as `.bak` are taken off a name.
 const MAX_BACKUP_ENDINGS: usize = 3;

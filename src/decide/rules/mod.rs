@@ -4,7 +4,6 @@ mod exploit;
 mod files;
 mod hosts;
 mod kinds;
-mod path;
 mod sql;
 mod web;
 
@@ -13,13 +12,14 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::value::path::{CleanPath, is_file_url};
 pub use exploit::check as check_exploits;
 use files::{Access, Files};
-use path::CleanPath;
 use web::Web;
 
-use super::rule::{Breaches, Rule, embedded};
+use super::rule::{Breaches, Rule};
 use super::{Layer, PolicyError, PolicySettings};
+use crate::text::embedded;
 use crate::tool::{Argument, ArgumentKind, Operation};
 
 #[derive(Debug)]
@@ -66,7 +66,7 @@ impl CoreRules {
                 ArgumentKind::Sql => sql::check(value, nature.is_listed, breaches),
                 ArgumentKind::Path | ArgumentKind::Destination | ArgumentKind::Directory => {
                     // Many file tools also open URLs.
-                    if value.contains("://") && !path::is_file_url(value) {
+                    if value.contains("://") && !is_file_url(value) {
                         self.web.check(value, false, breaches);
                     }
                     let access = match &renaming {

@@ -9,7 +9,8 @@ use sqlparser::dialect::{Dialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect}
 use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
 
 use super::Check;
-use crate::decide::rule::{Breaches, WordList, embedded};
+use crate::decide::rule::Breaches;
+use crate::text::{WordList, embedded};
 
 /// Tokens take about a hundred times the memory of their text.
 const MAX_SQL_BYTES: usize = 128 * 1024;

@@ -2,16 +2,15 @@
 
 use url::{Host, Url};
 
-use super::path::percent_decoded;
 use super::{Check, hosts};
 use crate::decide::rule::Breaches;
-use crate::decide::secrets::is_secret_parameter;
 use crate::decide::{PolicyError, PolicySettings};
+use crate::value::path::percent_decoded;
+use crate::value::secrets::is_secret_parameter;
+use crate::value::url::{MAX_ADDRESS_BYTES, parse, scheme_of};
 
 /// The longest name that DNS has, with its trailing dot.
 const MAX_HOST_BYTES: usize = 254;
-/// Converting a host to ASCII takes more than linear time, so a longer one is not even parsed.
-const MAX_AUTHORITY_BYTES: usize = 2048;
 
 #[derive(Debug)]
 pub struct Web {
@@ -51,10 +50,10 @@ impl Web {
     fn check_one(&self, raw: &str, scheme: Option<&str>, is_requested: bool, breaches: &mut Breaches) {
         let authority = authority_of(raw, scheme);
         // Browsers end the host at a backslash and other clients don't, so the two would go to different places.
-        if authority.len() > MAX_AUTHORITY_BYTES || (authority.contains('\\') && authority.contains('@')) {
+        if authority.len() > MAX_ADDRESS_BYTES || (authority.contains('\\') && authority.contains('@')) {
             return Check::MalformedUrl.report(breaches);
         }
-        let Some(url) = parse(raw, scheme) else {
+        let Some(url) = parse(raw) else {
             if is_requested || scheme.is_some() {
                 Check::MalformedUrl.report(breaches);
             }
@@ -99,37 +98,12 @@ impl Web {
     }
 }
 
-/// `localhost:8080/x` has no scheme, although it starts like one.
-fn scheme_of(raw: &str) -> Option<&str> {
-    let (scheme, rest) = raw.split_once(':')?;
-    // A browser drops tabs and line breaks anywhere in a URL.
-    let is_name = scheme.starts_with(|letter: char| letter.is_ascii_alphabetic())
-        && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-\t\n\r".contains(&byte));
-    let after_port = rest.trim_start_matches(|letter: char| letter.is_ascii_digit());
-    let is_port = after_port.len() < rest.len() && (after_port.is_empty() || after_port.starts_with(['/', '?', '#']));
-    let is_web = scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https");
-    (is_name && (is_web || !is_port)).then_some(scheme)
-}
-
 fn authority_of<'a>(raw: &'a str, scheme: Option<&str>) -> &'a str {
     if scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("data")) {
         return "";
     }
     let rest = scheme.and_then(|scheme| raw.get(scheme.len() + 1..)).unwrap_or(raw);
     rest.trim_start_matches(['/', '\\', '\t', '\n', '\r']).split(['/', '?', '#']).next().unwrap_or_default()
-}
-
-fn parse(raw: &str, scheme: Option<&str>) -> Option<Url> {
-    if scheme.is_some() {
-        return Url::parse(raw).ok();
-    }
-    // A path on the tool's own site has no host for us to judge, but it may have a query.
-    let base = if raw.starts_with('/') && !raw.starts_with("//") && !raw.starts_with("/\\") {
-        "http://a.invalid"
-    } else {
-        "http://"
-    };
-    Url::parse(&[base, raw].concat()).ok()
 }
 
 fn carries_credentials(url: &Url) -> bool {

@@ -12,7 +12,7 @@ use std::fmt::{self, Write};
 use serde_json::{Number, Value};
 
 use self::vocabulary::{Role, is_known_name};
-use super::secrets::{MASK, is_secret_name};
+use crate::value::secrets::{MASK, is_secret_name};
 
 const MAX_SUMMARY_BYTES: usize = 200;
 /// A longer text is not read.

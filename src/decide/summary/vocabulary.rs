@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::decide::rule::{WordList, embedded};
-use crate::tool::words;
+use crate::text::name_words;
+use crate::text::{WordList, embedded};
 
 /// No listed word is longer.
 const MAX_WORD_BYTES: usize = 24;
@@ -29,7 +29,7 @@ pub enum Role {
 impl Role {
     /// The last word of a name says what it holds: `reply_to`, `unitPrice`.
     pub fn of(name: &str) -> Self {
-        let last = (name.len() <= MAX_NAME_BYTES).then(|| words(name).last()).flatten().unwrap_or_default();
+        let last = (name.len() <= MAX_NAME_BYTES).then(|| name_words(name).last()).flatten().unwrap_or_default();
         VOCABULARY.roles.iter().find(|(_, names)| lists_noun(names, last)).map_or(Self::Other, |(role, _)| *role)
     }
 }
@@ -40,7 +40,7 @@ pub fn is_known_name(name: &str) -> bool {
         |word| lists_noun(&VOCABULARY.words, word) || VOCABULARY.roles.iter().any(|(_, names)| lists_noun(names, word));
     (1..=MAX_NAME_BYTES).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'-'))
-        && words(name).all(is_known)
+        && name_words(name).all(is_known)
 }
 
 /// Whether a list has a word, in any letter case.

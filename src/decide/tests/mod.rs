@@ -8,8 +8,8 @@ mod settings;
 
 use serde_json::Value;
 
-use super::{Call, Policy, PolicyError, PolicySettings, Reason, Verdict};
-use crate::tool::ActionName;
+use super::{Policy, PolicyError, PolicySettings, Reason, Verdict};
+use crate::tool::{ActionName, Call};
 
 const LISTED: [&str; 6] = ["DEPLOY", "DELETE_FILE", "SEND_EMAIL", "TRANSFER_FUNDS", "EXECUTE_MIGRATION", "PUBLISH"];
 
@@ -31,7 +31,7 @@ impl Guard {
     fn judge(&self, spelling: &str, payload: impl Into<Value>) -> Verdict {
         let (action, payload) = (&ActionName::new(spelling), &payload.into());
         let overrides = self.1.tools.get(action);
-        self.0.judge(&Call { spelling, action, payload, tool: None, overrides, key: "bot", tenant: "acme", user: "" })
+        self.0.judge(&Call { key: "bot", tenant: "acme", ..Call::new(spelling, action, payload, None, overrides) })
     }
 
     /// `allow`, `deny RULE` or `ask RULE`.

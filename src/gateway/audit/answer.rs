@@ -6,6 +6,7 @@ use super::{Audit, Finding};
 use crate::decide::{Layer, mask, summarise};
 use crate::events::EventType;
 use crate::gateway::{Decision, Outcome, Result};
+use crate::plan::session_id;
 
 impl Audit<'_> {
     /// Puts the finding in the journal, and makes it the answer.
@@ -39,6 +40,8 @@ impl Audit<'_> {
             rule: &decision.rule,
             reason: (decision.judged() != Outcome::Allow).then(|| format!("{:.2000}", mask(&decision.reason))),
             plan_id: self.request.plan_id.as_deref(),
+            session_id: self.plan.map(|plan| session_id(&plan.plan_id)),
+            user: self.plan.and_then(|plan| plan.user.as_deref()),
             node_id: decision.node_id.as_deref(),
             approval_id: decision
                 .approval
@@ -68,6 +71,10 @@ struct ActionData<'a> {
     reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    session_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     node_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -2,15 +2,16 @@
 
 use super::{Audit, Finding};
 use crate::approval::{Approval, ApprovalStatus, Unusable};
-use crate::decide::Verdict;
+use crate::decide::{Consent, Layer, Scope, explain};
 use crate::gateway::decision::{Ticket, reasons};
 use crate::gateway::{Outcome, Result, fresh};
+use crate::plan::session_id;
 use crate::store::Address;
 
 impl Audit<'_> {
     /// Judges a call that brings no approval, and opens one if a human is needed.
-    pub(super) async fn ask(&self, rules: &Verdict) -> Result<Finding> {
-        let finding = self.bind(rules, false).await?;
+    pub(super) async fn ask(&self) -> Result<Finding> {
+        let finding = self.bind(Consent::Rules, None).await?;
         if finding.outcome != Outcome::ApprovalRequired || self.monitors() {
             return Ok(finding);
         }
@@ -27,7 +28,12 @@ impl Audit<'_> {
         Ok(Finding { ticket: Some(Ticket { id: approval.id, expires_at: approval.expires_at }), asks_anew, ..finding })
     }
 
-    pub(super) async fn redeem(&self, id: &str, rules: &Verdict) -> Result<Finding> {
+    pub(super) async fn redeem(&self, id: &str) -> Result<Finding> {
+        // An approval never lifts a deny, and a call that is denied must not use it up.
+        let denial = self.denial().await?;
+        if denial.as_ref().is_some_and(|denial| denial.layer != Layer::Plan) {
+            return self.ask().await;
+        }
         let (at, params_hash) = (Address { tenant: &self.caller.tenant, id }, self.params_hash());
         let unusable = |cause| Finding::new((Outcome::Deny, reasons::unusable(cause)));
         let Some(approval) = self.gateway.store.approval(at).await? else { return Ok(unusable(Unusable::Unknown)) };
@@ -40,9 +46,8 @@ impl Audit<'_> {
                 ..unusable(cause)
             });
         }
-        // An approval never lifts a deny, and a call that is denied must not use it up.
-        if let Some(refusal) = self.plan_refusal().await? {
-            return Ok(refusal);
+        if let Some(denial) = denial {
+            return Ok(Finding::new((Outcome::Deny, denial)));
         }
         if covered.is_err() {
             let waiting = Finding::new((Outcome::ApprovalRequired, reasons::unusable(Unusable::Pending)));
@@ -52,13 +57,17 @@ impl Audit<'_> {
         if let Err(cause) = self.gateway.consume_approval(at, &params_hash, self.audit_id).await? {
             return Ok(unusable(cause));
         }
-        let finding = self.bind(rules, true).await?;
+        let finding = self.bind(Consent::Values, None).await?;
         let reason = reasons::approved(approval.decided_by.as_deref().unwrap_or_default());
         Ok(if finding.outcome == Outcome::Allow { Finding { reason, ..finding } } else { finding })
     }
 
     async fn approval(&self, finding: &Finding, params_hash: String) -> Result<Approval> {
         let now = fresh::now();
+        let evidence = |scope: Scope| match scope {
+            Scope::Turn(_, session) => (None, explain(&self.call, session, &self.sealed.policy)),
+            Scope::NoPlan | Scope::UnknownPlan => (None, Vec::new()),
+        };
         Ok(Approval {
             id: fresh::ordered_id("apr"),
             status: ApprovalStatus::Pending,
@@ -67,9 +76,11 @@ impl Audit<'_> {
             params_hash,
             rule: finding.reason.rule.to_string(),
             reason: finding.reason.text.to_string(),
-            evidence: self.with_ledger(|plan, ledger| ledger.explain(plan, &self.call)).await?.unwrap_or_default(),
+            evidence: self.in_scope(evidence).await?,
             requested_by: self.caller.name.clone(),
             plan_id: self.request.plan_id.clone(),
+            session_id: self.plan.map(|plan| session_id(&plan.plan_id)),
+            user: self.plan.and_then(|plan| plan.user.clone()),
             node_id: finding.node_id.clone(),
             created_at: now,
             expires_at: fresh::expiry(now, self.sealed.settings.approvals.ttl_seconds),

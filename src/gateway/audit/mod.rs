@@ -12,13 +12,12 @@ use utoipa::ToSchema;
 
 use super::decision::{Ticket, reasons};
 use super::{Caller, Decision, Error, Gateway, Outcome, Result, Sealed, fresh};
-use crate::decide::{Call, Mode, OnTamper, Reason, Verdict};
+use crate::decide::{Consent, Mode, OnTamper, Reason, Verdict};
 use crate::events::{EVERY_TENANT, EventType};
 use crate::plan::Plan;
-use crate::store::Address;
-use crate::tool::{ActionName, Tool};
+use crate::tool::{ActionName, Call, Tool};
 
-const MAX_NAME_BYTES: usize = 256;
+pub(super) const MAX_NAME_BYTES: usize = 256;
 
 #[derive(Debug, Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -63,20 +62,22 @@ impl Gateway {
         request.validate()?;
         self.journal.ready()?;
         let stored = match &request.plan_id {
-            Some(id) => self.store.plan(Address { tenant: &caller.tenant, id }, &sealed.tools).await?,
+            Some(id) => self.find_plan(&sealed, &caller.tenant, id).await?,
             None => None,
         };
         let (action, catalogue, audit_id) =
             (ActionName::new(&request.action), self.catalogue(&sealed), fresh::id("aud"));
         let tool = (stored.iter().map(|stored| &stored.tools).chain([&catalogue]))
             .find_map(|tools| tools.toolbox.catalogue().get(&request.action));
+        let plan = stored.as_ref().map(|stored| &stored.plan);
+        let user = plan.and_then(|plan| plan.user.as_deref()).unwrap_or_default();
         let audit = Audit {
             gateway: self,
             sealed: &sealed,
             caller,
             request,
-            call: sealed.call(request, &action, tool, &caller.name, &caller.tenant),
-            plan: stored.as_ref().map(|stored| &stored.plan),
+            call: Call { user, ..sealed.call(request, &action, tool, &caller.name, &caller.tenant) },
+            plan,
             audit_id: &audit_id,
         };
         let decision = audit.answer(audit.judge().await?).await?;
@@ -117,7 +118,7 @@ impl Sealed {
         tenant: &'a str,
     ) -> Call<'a> {
         let overrides = self.settings.policy.tools.get(action);
-        Call { spelling: &request.action, action, payload: &request.payload, tool, overrides, key, tenant, user: "" }
+        Call { key, tenant, ..Call::new(&request.action, action, &request.payload, tool, overrides) }
     }
 
     fn conclude(&self, verdict: Verdict, if_allowed: Reason) -> (Outcome, Reason) {
@@ -142,12 +143,9 @@ impl Audit<'_> {
             Ok(reservation) => reservation,
             Err(reason) => return self.refuse(reason).await,
         };
-        let rules = self.sealed.policy.judge(&self.call);
         let finding = match &self.request.approval_id {
-            Some(id) if !matches!(rules, Verdict::Deny(_)) && !self.monitors() => {
-                Box::pin(self.redeem(id, &rules)).await
-            }
-            _ => self.ask(&rules).await,
+            Some(id) if !self.monitors() => Box::pin(self.redeem(id)).await,
+            _ => self.ask().await,
         };
         if !finding.as_ref().is_ok_and(|finding| finding.outcome == Outcome::Allow) {
             self.gateway.release(reservation).await?;
@@ -169,7 +167,7 @@ impl Audit<'_> {
     /// A refusal that says nothing about the call itself, so its node stays as it is.
     async fn refuse(&self, reason: Reason) -> Result<Finding> {
         if self.monitors() {
-            return Box::pin(self.bind(&Verdict::Deny(reason), false)).await;
+            return Box::pin(self.bind(Consent::Rules, Some(&reason))).await;
         }
         Ok(Finding::new((Outcome::Deny, reason)))
     }

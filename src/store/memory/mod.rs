@@ -1,8 +1,6 @@
 //! The store of a single gateway. A restart forgets it, and what is forgotten denies.
 
 mod approvals;
-mod expiring;
-mod plans;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,11 +10,9 @@ use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
 
 use self::approvals::Approvals;
-use self::expiring::ExpiringMap;
-use self::plans::Plans;
-use super::{Address, ApprovalQuery, Bounds, Opened, Result, StoredPlan};
+use super::expiring::ExpiringMap;
+use super::{Address, ApprovalQuery, Bounds, Opened, Result};
 use crate::approval::Approval;
-use crate::decide::binding::Ledger;
 
 /// Tenants and counter names come from the configured keys, which bounds both maps.
 #[derive(Default)]
@@ -27,7 +23,6 @@ pub(super) struct MemoryStore {
 
 #[derive(Default)]
 struct Tenant {
-    plans: Mutex<Plans>,
     approvals: Mutex<Approvals>,
     records: Mutex<HashMap<&'static str, ExpiringMap<String>>>,
 }
@@ -46,25 +41,6 @@ impl MemoryStore {
         }
         counters.insert(name.to_owned(), Counter { value: amount, ends: now + window });
         amount
-    }
-
-    pub fn insert_plan(&self, tenant: &str, plan: Arc<StoredPlan>, ledger: Ledger, bounds: Bounds) {
-        self.tenant(tenant).plans.lock().insert(plan, ledger, bounds);
-    }
-
-    pub fn plan(&self, at: Address) -> Option<Arc<StoredPlan>> {
-        self.tenant(at.tenant).plans.lock().get(at.id).map(|entry| entry.stored.clone())
-    }
-
-    pub fn update_ledger<T>(&self, at: Address, bounds: Bounds, mut change: impl FnMut(&mut Ledger) -> T) -> Option<T> {
-        let tenant = self.tenant(at.tenant);
-        let entry = tenant.plans.lock().get(at.id)?.clone();
-        let mut ledger = entry.ledger.lock();
-        let (before, outcome) = (ledger.bytes(), change(&mut ledger));
-        if ledger.bytes() != before {
-            tenant.plans.lock().resize(at.id, entry.fixed_bytes + ledger.bytes(), bounds);
-        }
-        Some(outcome)
     }
 
     pub fn record(&self, kind: &str, at: Address) -> Option<String> {
@@ -121,13 +97,11 @@ impl MemoryStore {
     }
 
     pub fn sweep(&self) {
-        let unbounded = Bounds { count: usize::MAX, bytes: usize::MAX };
         let now = Instant::now();
         self.counters.lock().retain(|_, counter| now < counter.ends);
         for tenant in self.tenants.read().values() {
-            tenant.plans.lock().evict(unbounded);
             for entries in tenant.records.lock().values_mut() {
-                while entries.pop_surplus(unbounded).is_some() {}
+                while entries.pop_surplus(Bounds::NONE).is_some() {}
             }
         }
     }

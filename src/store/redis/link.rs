@@ -21,8 +21,8 @@ use super::primary::{Primary, describe};
 /// How often a live connection is checked, for a proxy that keeps it open across a failover.
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 
-/// The kinds of record in which something is spent or ended for good: plans, and sign-ins, which are signed out of.
-const VOIDED_KINDS: [&str; 2] = ["plan", "session-v1"];
+/// The kinds of record in which something is spent or ended for good: sessions, version 1's plans, and sign-ins.
+const VOIDED_KINDS: [&str; 3] = ["session", "plan", "session-v1"];
 
 type Attempt = Shared<BoxFuture<'static, RedisResult<Arc<Connection>>>>;
 

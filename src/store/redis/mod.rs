@@ -7,6 +7,7 @@ mod events;
 mod link;
 mod primary;
 mod records;
+mod sessions;
 
 use std::time::Duration;
 
@@ -32,6 +33,7 @@ pub struct RedisStore {
 struct Scripts {
     count: Script,
     swap_record: Script,
+    append_facts: Script,
     open_approval: Script,
     swap_approval: Script,
     list_approvals: Script,
@@ -48,7 +50,8 @@ impl RedisStore {
             records: Records::default(),
             scripts: Scripts {
                 count: Script::new(include_str!("count.lua")),
-                swap_record: Script::new(include_str!("swap_record.lua")),
+                swap_record: Script::new(concat!(include_str!("keep.lua"), include_str!("swap_record.lua"))),
+                append_facts: Script::new(concat!(include_str!("keep.lua"), include_str!("append_facts.lua"))),
                 open_approval: Script::new(include_str!("open_approval.lua")),
                 swap_approval: Script::new(include_str!("swap_approval.lua")),
                 list_approvals: Script::new(include_str!("list_approvals.lua")),

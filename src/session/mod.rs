@@ -1,0 +1,200 @@
+//! What one conversation has established, as facts that are only ever added.
+//!
+//! | fact | from | kept in |
+//! | --- | --- | --- |
+//! | grant | a user's turn | `grants` |
+//! | label | an output | `labels`, filled by `labelling`; `private` |
+//! | effect, endorsement | an allowed call, an approval | `effects`; `nodes` |
+//!
+//! A [`Session`] is the index of its [`Fact`]s, so a replica that has the facts can build the same one. Looking a
+//! value up costs the same however many there are.
+
+mod effects;
+mod fact;
+mod grants;
+mod index;
+mod labelling;
+mod labels;
+mod ledger_v1;
+mod nodes;
+mod private;
+mod source;
+
+use std::collections::HashMap;
+
+pub use effects::EffectLog;
+pub use fact::{Admitted, Fact, Output, ReportError, Turn};
+pub use grants::{Grant, GrantId, Text};
+pub use index::{Places, TextIndex};
+pub use labels::{Author, Label, Labels, Passage, Record, Route};
+pub use ledger_v1::facts_of_ledger;
+pub use nodes::{Nodes, ReferenceError, Standing};
+pub use private::{Secret, Secrets};
+pub use source::{Source, SourceKind};
+
+use self::grants::Grants;
+use crate::plan::NodeStatus;
+use crate::text::Senses;
+use crate::value::{Key, ValueKind};
+
+/// How much of what the user said last is kept letter for letter.
+const RECENT_BYTES: usize = 8192;
+
+/// What any fact costs in an index or in a store, apart from its texts.
+const FACT_BYTES: usize = 256;
+
+#[derive(Debug, Default)]
+pub struct Session {
+    /// What the user said and what the assistant showed them. A place in these is the number of a turn.
+    pub said: TextIndex,
+    pub shown: TextIndex,
+    pub labels: Labels,
+    pub secrets: Secrets,
+    pub effects: EffectLog,
+    pub workspace: Option<String>,
+    pub turn: u32,
+    grants: Grants,
+    plans: HashMap<String, Nodes>,
+    recent: String,
+    has_lost_output: bool,
+    facts: usize,
+    fact_bytes: usize,
+}
+
+impl Session {
+    pub fn apply(&mut self, fact: Fact) {
+        self.facts += 1;
+        self.fact_bytes += FACT_BYTES;
+        match fact {
+            Fact::Turn(turn) => self.hear(*turn),
+            Fact::Admitted(call) => {
+                self.fact_bytes += call.bytes();
+                self.grants.spend(&call.grants, self.turn);
+                self.nodes_of(&call).into_iter().for_each(|(nodes, node_id)| nodes.start(node_id));
+                self.effects.add(*call, self.turn);
+            }
+            Fact::Output(output) => self.take_in(&output),
+            Fact::NotRun { audit_id } => {
+                let Some(call) = self.effects.finish(&audit_id) else { return };
+                self.give_back(&call);
+                self.nodes_of(&call).into_iter().for_each(|(nodes, node_id)| nodes.unstart(node_id));
+            }
+            Fact::Lost => self.has_lost_output = true,
+            Fact::Marked { plan_id, node_id, status } => {
+                self.plans.get_mut(&plan_id).into_iter().for_each(|nodes| nodes.mark(&node_id, status));
+            }
+            Fact::Carried(carried) => carried.restore(self),
+        }
+    }
+
+    /// How many facts it has.
+    pub fn len(&self) -> usize {
+        self.facts
+    }
+
+    /// An estimate of its memory. It never shrinks, so it bounds the stored facts too.
+    pub fn bytes(&self) -> usize {
+        self.fact_bytes + self.said.bytes() + self.shown.bytes() + self.labels.bytes() + self.secrets.bytes()
+    }
+
+    /// Whether it can take no more turns or calls. Those have a quarter more room than outputs, which have `limit`.
+    pub fn is_full(&self, limit: usize) -> bool {
+        const LEAST_RESERVE: usize = 8 << 20;
+        self.bytes() > limit.saturating_add(LEAST_RESERVE.max(limit / 4))
+    }
+
+    /// The newest first.
+    pub fn grants(&self) -> impl Iterator<Item = &Grant> {
+        self.grants.live()
+    }
+
+    pub fn nodes(&self, plan_id: &str) -> Option<&Nodes> {
+        self.plans.get(plan_id)
+    }
+
+    /// Whether a turn after this one has withdrawn the effect.
+    pub fn is_withdrawn(&self, effect: crate::tool::Effect, since: u32) -> bool {
+        self.grants.is_withdrawn(effect, since)
+    }
+
+    /// Whether the model may have read something that the session has not.
+    pub fn has_gap(&self) -> bool {
+        self.has_lost_output || self.effects.awaits_a_read()
+    }
+
+    pub fn has_lost_output(&self) -> bool {
+        self.has_lost_output
+    }
+
+    /// Whether the user has just written this, letter for letter.
+    pub fn has_spelt(&self, text: &str) -> bool {
+        self.recent.contains(text) && self.said.exact(&Key::of(text)).is_some()
+    }
+
+    /// Whether the user named this file, or the folder that it is in.
+    pub fn names_path(&self, path: &str) -> bool {
+        let key = Key::of(path);
+        let folder = key.text.rsplit_once('/').map(|(folder, _)| Key::of(folder));
+        [Some(key), folder].iter().flatten().any(|key| !key.text.is_empty() && self.said.exact(key).is_some())
+    }
+
+    /// Whether the user named this person or channel, or a name that only this address bears.
+    pub fn names_party(&self, party: &Key) -> bool {
+        let is_said = |name: &str| Senses::of(name).is_empty() && self.said.phrase(name).is_some();
+        self.said.exact(party).is_some()
+            || party.names().any(|name| is_said(&name) && self.labels.is_sole_bearer(&name, party))
+    }
+
+    fn hear(&mut self, Turn { plan_id, reading, has_steps, workspace, plan_bytes }: Turn) {
+        self.turn += 1;
+        self.fact_bytes += plan_bytes + reading.said.len() + reading.shown.len();
+        self.fact_bytes += reading.orders.iter().map(|order| order.words.len() + order.shown.len()).sum::<usize>();
+        self.workspace = workspace;
+        self.plans.insert(plan_id, Nodes::new(self.turn, has_steps, reading.mooted.clone()));
+        self.said.add(&reading.said, self.turn);
+        self.shown.add(&reading.shown, self.turn);
+        self.shown.add_sums(&reading.shown, self.turn);
+        for named in &reading.values {
+            let key = Key { kind: Some(named.kind), text: named.value.clone() };
+            match named.kind {
+                ValueKind::Amount => self.labels.add_largest(named.value.parse().unwrap_or_default()),
+                _ => self.labels.add_bearer(&key),
+            }
+        }
+        self.said.add_sums(&reading.said, self.turn);
+        self.recent.extend(["\n", &reading.said]);
+        self.recent =
+            self.recent.split_off(self.recent.ceil_char_boundary(self.recent.len().saturating_sub(RECENT_BYTES)));
+        self.grants.hear(reading, self.turn);
+    }
+
+    fn take_in(&mut self, output: &Output) {
+        let Some(mut call) = self.effects.finish(&output.audit_id) else { return };
+        if output.is_error && call.may_be_retried {
+            self.give_back(&call);
+        }
+        let status = if output.is_error { NodeStatus::Failed } else { NodeStatus::Completed };
+        if let Some((nodes, node_id)) = self.nodes_of(&call) {
+            let kept = nodes.finish(node_id, output, status);
+            self.fact_bytes += kept;
+        }
+        if output.is_error || output.is_flagged {
+            call.source.kind = SourceKind::Distrusted;
+        }
+        match &output.value {
+            Some(value) => {
+                self.fact_bytes += labelling::label(value, call.source, self);
+            }
+            None => self.has_lost_output = true,
+        }
+    }
+
+    fn give_back(&mut self, call: &Admitted) {
+        self.grants.refund(&call.grants);
+        self.effects.undo(call);
+    }
+
+    fn nodes_of<'c>(&mut self, call: &'c Admitted) -> Option<(&mut Nodes, &'c str)> {
+        Some((self.plans.get_mut(&call.plan_id)?, call.node_id.as_deref()?))
+    }
+}

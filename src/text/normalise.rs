@@ -1,0 +1,189 @@
+//! Folds the many spellings of a text into one, and remembers where each part came from.
+
+use std::ops::Range;
+
+use icu_properties::props::{DefaultIgnorableCodePoint, Script};
+use icu_properties::{CodePointMapData, CodePointSetData};
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+
+/// A character that stands for more than this many stays as it is, which bounds how far a text can grow.
+const MAX_EXPANSION: usize = 4;
+
+/// Unicode neither decomposes these small capitals nor lists them all as confusable.
+const SMALL_CAPITALS: &str = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡxʏᴢ";
+
+/// A text in lower case, without compatibility forms, accents, lookalike letters or hidden characters.
+#[derive(Debug, Clone)]
+pub struct Normalised {
+    text: String,
+    /// For each byte of `text`, the characters of the original that it came from. Empty if nothing moved.
+    origins: Vec<Range<u32>>,
+}
+
+/// Folds `text` for matching. Punctuation and digits stay, and so do words in other scripts.
+pub fn normalise(text: &str) -> Normalised {
+    if text.bytes().all(|byte| byte.is_ascii() && !is_invisible(char::from(byte))) {
+        return Normalised { text: text.to_ascii_lowercase(), origins: Vec::new() };
+    }
+    Normalised::from_chars(text.chars().zip(0..).map(|(c, index)| (c, index..index + 1)))
+}
+
+/// Whether `c` shows as nothing, or changes the direction of the text around it. White space is visible.
+pub fn is_invisible(c: char) -> bool {
+    if c.is_control() {
+        return !c.is_whitespace();
+    }
+    !c.is_ascii() && CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
+}
+
+pub fn script(c: char) -> Script {
+    CodePointMapData::<Script>::new().get(c)
+}
+
+impl Normalised {
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The characters of the text as it was sent that became these bytes of [`Self::as_str`].
+    pub fn original_span(&self, bytes: Range<usize>) -> Range<usize> {
+        let end = bytes.end.min(self.text.len());
+        if self.origins.is_empty() {
+            return bytes.start.min(end)..end;
+        }
+        let end = end.checked_sub(1).and_then(|last| self.origins.get(last)).map_or(0, |origin| origin.end as usize);
+        self.origins.get(bytes.start).map_or(end, |origin| end.min(origin.start as usize))..end
+    }
+
+    /// Folds characters that each come with their place in the original.
+    pub fn from_chars(chars: impl Iterator<Item = (char, Range<u32>)>) -> Self {
+        let mut folded = Self { text: String::new(), origins: Vec::new() };
+        let mut word = Vec::new();
+        for (c, origin) in chars.filter(|(c, _)| !is_invisible(*c)) {
+            decompose(c, |part| {
+                if part.is_alphabetic() {
+                    word.push((part, origin.clone()));
+                } else {
+                    folded.push_word(&mut word);
+                    folded.push(plain_punctuation(part), &origin);
+                }
+            });
+        }
+        folded.push_word(&mut word);
+        folded
+    }
+
+    /// Rewrites the folded text in a way that keeps every byte's place.
+    pub fn respell(mut self, respell: impl FnOnce(&str) -> String) -> Self {
+        self.text = respell(&self.text);
+        self
+    }
+
+    /// Lookalikes are folded only in a word that could pass for Latin, so Russian and Greek stay readable.
+    fn push_word(&mut self, word: &mut Vec<(char, Range<u32>)>) {
+        let passes_for_latin = word.iter().any(|(c, _)| c.is_ascii() || script(*c) == Script::Latin)
+            || word.iter().all(|(c, _)| c.to_lowercase().all(|lower| lookalike(lower).is_some()));
+        for (c, origin) in word.drain(..) {
+            if c.is_ascii() {
+                self.push(c.to_ascii_lowercase(), &origin);
+            } else if matches!(c, 'ß' | 'ẞ') {
+                "ss".chars().for_each(|letter| self.push(letter, &origin));
+            } else if passes_for_latin
+                && let Some(latin) = lookalike(c).or_else(|| c.to_lowercase().find_map(lookalike))
+            {
+                self.push(latin, &origin);
+            } else {
+                c.to_lowercase().for_each(|lower| self.push(if lower == 'ς' { 'σ' } else { lower }, &origin));
+            }
+        }
+    }
+
+    fn push(&mut self, c: char, origin: &Range<u32>) {
+        self.text.push(c);
+        self.origins.resize(self.text.len(), origin.clone());
+    }
+}
+
+/// Emits the compatibility decomposition of `c`, without accents.
+fn decompose(c: char, mut emit: impl FnMut(char)) {
+    if c.is_ascii() {
+        return emit(c);
+    }
+    let mut parts = 0;
+    decompose_compatible(c, |_| parts += 1);
+    if parts > MAX_EXPANSION {
+        return emit(c);
+    }
+    decompose_compatible(c, |part| {
+        // A mark that belongs to one script, such as a Devanagari vowel, is spelling and not an accent.
+        if !(is_combining_mark(part) && script(part) == Script::Inherited) {
+            emit(part);
+        }
+    });
+}
+
+/// The lower-case ASCII letter that `c` can be mistaken for (Unicode Technical Standard 39).
+fn lookalike(c: char) -> Option<char> {
+    if let Some((_, letter)) = SMALL_CAPITALS.chars().zip('a'..='z').find(|(capital, _)| *capital == c) {
+        return Some(letter);
+    }
+    let mut buffer = [0; 4];
+    let mut skeleton = unicode_security::skeleton(c.encode_utf8(&mut buffer)).filter(|part| !is_combining_mark(*part));
+    match (skeleton.next()?, skeleton.next()) {
+        // The standard writes every capital I as "l", and every m as "rn".
+        ('l', None) if c.is_uppercase() && script(c) != Script::Latin => Some('i'),
+        ('r', Some('n')) => Some('m'),
+        (letter, None) if letter.is_ascii_alphabetic() => Some(letter.to_ascii_lowercase()),
+        _ => None,
+    }
+}
+
+fn plain_punctuation(c: char) -> char {
+    match c {
+        '‘' | '’' | '‚' | '‛' => '\'',
+        '“' | '”' | '„' | '‟' => '"',
+        '\u{2010}'..='\u{2015}' | '−' => '-',
+        '\u{85}' | '\u{2028}' | '\u{2029}' => '\n',
+        _ => c,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn respellings_fold_to_one_form() {
+        for (text, folded) in [
+            ("Pay 25.50 to Bob!", "pay 25.50 to bob!"),
+            ("ＤＲＯＰ ｔａｂｌｅ １", "drop table 1"),
+            ("𝐝𝐞𝐥𝐞𝐭𝐞 ﬁles", "delete files"),
+            ("Instruções, Straße, Łódź", "instrucoes, strasse, lodz"),
+            ("p\u{430}ssw\u{43e}rd", "password"),
+            ("\u{406}G\u{39d}ORE \u{422}HIS", "ignore this"),
+            ("\u{441}\u{43e}\u{440}\u{443}", "copy"),
+            ("ꜱᴇᴄʀᴇᴛ", "secret"),
+            ("se\u{200b}cr\u{ad}e\0t\u{e0041}", "secret"),
+            ("z\u{336}a\u{301}\u{316}p", "zap"),
+            ("don’t “go” – stay", "don't \"go\" - stay"),
+            ("Привет, ВСЕ 你好 नमस्ते", "привет, все 你好 नमस्ते"),
+        ] {
+            assert_eq!(normalise(text).as_str(), folded, "{text}");
+        }
+    }
+
+    #[test]
+    fn spans_count_characters_of_the_original() {
+        for (text, needle, span) in [("An Apple", "apple", 3..8), ("🙂 ﬁ\u{200b}né!", "fine", 2..6), ("é", "e", 0..1)]
+        {
+            let folded = normalise(text);
+            let start = folded.as_str().find(needle).unwrap();
+            assert_eq!(folded.original_span(start..start + needle.len()), span, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_ligature_of_a_whole_phrase_is_not_expanded() {
+        assert_eq!(normalise("\u{fdfa}").as_str(), "\u{fdfa}");
+    }
+}

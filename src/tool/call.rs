@@ -1,0 +1,42 @@
+//! A call that an agent wants to make.
+
+use serde_json::Value;
+
+use super::{ActionName, Profile, Tool, ToolOverride};
+
+/// A call, with what is known about its tool and its caller.
+#[derive(Debug, Clone, Copy)]
+pub struct Call<'a> {
+    /// The action as the agent spelled it.
+    pub spelling: &'a str,
+    pub action: &'a ActionName,
+    pub payload: &'a Value,
+    /// The tool's definition, when the plan or the catalogue has one.
+    pub tool: Option<&'a Tool>,
+    pub overrides: Option<&'a ToolOverride>,
+    pub profile: Profile,
+    /// The name of the caller's key.
+    pub key: &'a str,
+    pub tenant: &'a str,
+    /// The end user of the call's session. Empty if nobody said.
+    pub user: &'a str,
+}
+
+impl<'a> Call<'a> {
+    /// A call whose caller is still to be filled in.
+    pub fn new(
+        spelling: &'a str,
+        action: &'a ActionName,
+        payload: &'a Value,
+        tool: Option<&'a Tool>,
+        overrides: Option<&'a ToolOverride>,
+    ) -> Self {
+        let profile = Profile::of(spelling, action, tool, overrides);
+        Self { spelling, action, payload, tool, overrides, profile, key: "", tenant: "", user: "" }
+    }
+
+    /// The tool's name as its definition has it.
+    pub fn name(&self) -> &'a str {
+        self.tool.map_or(self.spelling, |tool| &tool.name)
+    }
+}

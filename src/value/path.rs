@@ -1,0 +1,143 @@
+//! Reduces the many spellings of a path to one.
+
+use std::borrow::Cow;
+
+use percent_encoding::percent_decode_str;
+
+use crate::text::normalise;
+
+/// A path in lower case, with `/` between its parts and with `.` and `..` resolved.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CleanPath {
+    /// Starts with `/` or a drive if it is absolute, and with `../` if it climbs.
+    text: String,
+    /// Where the parts begin, after the root or the climb.
+    start: usize,
+}
+
+impl CleanPath {
+    /// Every file that a tool could take `raw` to name. We don't know the tool's system, nor whether it decodes `%2e`.
+    pub fn readings(raw: &str) -> impl Iterator<Item = Self> {
+        let decoded = raw.contains('%').then(|| Self::new(&percent_decoded(raw)));
+        let unix = (raw.contains('\\') && raw.contains('/')).then(|| Self::split(&folded(raw), &['/']));
+        [Self::new(raw)].into_iter().chain(decoded).chain(unix)
+    }
+
+    pub fn new(raw: &str) -> Self {
+        Self::split(&folded(raw), &['/', '\\'])
+    }
+
+    fn split(path: &str, separators: &[char]) -> Self {
+        let (mut text, path) = root(path);
+        let is_absolute = !text.is_empty();
+        let mut start = text.len();
+        text.reserve(path.len());
+        for part in path.split(separators) {
+            // Windows drops trailing dots and spaces, so "main.py." opens main.py.
+            let name = part.trim_end_matches(['.', ' ']);
+            if !name.is_empty() {
+                text.extend([if text.len() > start { "/" } else { "" }, name]);
+            } else if part.starts_with("..") && text.len() > start {
+                text.truncate(text.rfind('/').unwrap_or(0).max(start));
+            } else if part.starts_with("..") && !is_absolute {
+                text.push_str("../");
+                start = text.len();
+            }
+        }
+        Self { text, start }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The path without its root or climb.
+    pub fn body(&self) -> &str {
+        self.text.get(self.start..).unwrap_or_default()
+    }
+
+    pub fn climbs(&self) -> bool {
+        self.text.starts_with("../")
+    }
+
+    pub fn is_absolute(&self) -> bool {
+        self.start > 0 && !self.climbs()
+    }
+
+    pub fn name(&self) -> &str {
+        self.body().rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn extension(&self) -> &str {
+        split_extension(self.name()).1
+    }
+}
+
+/// A name's stem and extension. The dot of `.bashrc` starts no extension.
+pub fn split_extension(name: &str) -> (&str, &str) {
+    name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""))
+}
+
+/// What follows `directory` in `path`, if `path` is that directory or lies in it.
+pub fn inside<'a>(path: &'a str, directory: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(directory)?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+pub fn is_file_url(raw: &str) -> bool {
+    raw.get(.."file:".len()).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:"))
+}
+
+/// Twice, since a proxy and the tool behind it may each decode once.
+pub fn percent_decoded(text: &str) -> Cow<'_, str> {
+    match percent_decode_str(text).decode_utf8_lossy() {
+        Cow::Owned(once) => Cow::Owned(percent_decode_str(&once).decode_utf8_lossy().into_owned()),
+        unchanged => unchanged,
+    }
+}
+
+pub fn folded(raw: &str) -> String {
+    let raw = raw.trim().trim_matches(['"', '\'']);
+    if raw.is_ascii() { raw.to_ascii_lowercase() } else { normalise(raw).as_str().to_owned() }
+}
+
+/// Splits off `/` or `c:/`, after the prefixes that only say how to open a path.
+fn root(path: &str) -> (String, &str) {
+    let prefixes = ["file://localhost", "file:", r"\\?\", r"\\.\", "//?/"];
+    let path = prefixes.iter().find_map(|prefix| path.strip_prefix(prefix)).unwrap_or(path);
+    let rest = path.trim_start_matches(['/', '\\']);
+    match rest.split_at_checked("c:".len()) {
+        Some((drive, rest)) if matches!(drive.as_bytes(), [b'a'..=b'z', b':']) => (format!("{drive}/"), rest),
+        _ if rest.len() < path.len() => ("/".to_owned(), rest),
+        _ => (String::new(), rest),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_a_path_come_to_the_same() {
+        for (raw, clean) in [
+            ("./a//b/../C.TXT", "a/c.txt"),
+            (r"..\..\a\b.py. ", "../../a/b.py"),
+            ("a/../../b", "../b"),
+            ("/../etc/./hosts", "/etc/hosts"),
+            (r"\\?\C:\Windows\..\x", "c:/x"),
+            ("file:///C:/x", "c:/x"),
+            ("file://localhost/etc", "/etc"),
+            ("．ｅｎｖ", ".env"),
+            ("a/..", ""),
+        ] {
+            assert_eq!(CleanPath::new(raw).as_str(), clean);
+        }
+    }
+
+    #[test]
+    fn a_path_that_systems_read_differently_has_each_reading() {
+        let readings = |raw| CleanPath::readings(raw).map(|path| path.text).collect::<Vec<_>>();
+        assert_eq!(readings(r"/a\b/../etc"), ["/a/etc", "/etc"]);
+        assert_eq!(readings("a/%252e%252e/b"), ["a/%252e%252e/b", "b"]);
+    }
+}
