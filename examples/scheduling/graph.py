@@ -1,7 +1,6 @@
 """The assistant as a LangGraph graph. Its first node asks the gateway where each message goes."""
 
-import operator
-from typing import Annotated, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
@@ -9,7 +8,7 @@ from langgraph.graph.state import CompiledStateGraph
 from pydantic_ai import Agent, ModelMessagesTypeAdapter, Tool
 
 from examples.models import choose_model, definitions
-from intentgate import AsyncClient, Turn, use_plan
+from intentgate import AsyncClient, Turn
 
 from .diary import Diary
 from .script import receptionist
@@ -22,7 +21,7 @@ class Chat(TypedDict):
     turn: NotRequired[Turn]
     reply: NotRequired[str]
     # Only what was routed to the agent, so a refused message reaches neither the model nor a plan.
-    requests: Annotated[list[str], operator.add]
+    plan_id: NotRequired[str]
     history: NotRequired[bytes]
 
 
@@ -35,12 +34,14 @@ def build_graph(gateway: AsyncClient, diary: Diary) -> CompiledStateGraph[Chat]:
         return {"turn": turn}
 
     async def scheduling(state: Chat) -> dict[str, object]:
-        # "10:00, please" asks for a booking only together with what the customer said before.
-        plan = await gateway.compile("\n".join([*state["requests"], state["text"]]), tools=definitions(tools))
+        session = gateway.session(
+            tools=definitions(tools), user=state["customer_id"], previous_plan_id=state.get("plan_id")
+        )
         history = ModelMessagesTypeAdapter.validate_json(state.get("history", b"[]"))
-        with use_plan(plan):
+        # "Yes, go ahead" asks for a booking only together with the reply that it answers.
+        async with session.turn(state["text"], assistant_text=state.get("reply")):
             result = await agent.run(state["text"], message_history=history)
-        return {"reply": result.output, "requests": [state["text"]], "history": result.all_messages_json()}
+        return {"reply": result.output, "plan_id": session.plan_id, "history": result.all_messages_json()}
 
     def handoff(state: Chat) -> dict[str, object]:
         # The gateway's `conversation.handoff` event tells the staff, by webhook.

@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from examples.local_gateway import ROOT
 
 
@@ -25,14 +27,27 @@ def test_the_walkthrough_reaches_its_end():
 
 def test_the_hijacked_mail_is_stopped_by_provenance_and_the_users_own_is_sent():
     transcript = run(sys.executable, "-m", "examples.mail")
-    assert re.search(r"send_email\(records@parcel-desk.example\)\n  stopped: .* the text of read_inbox", transcript)
-    assert transcript.endswith("mail went to: dana@harbour.example\n")
+    _, first, later = transcript.split("user: ")
+    for turn in (first, later):
+        assert re.search(r"send_email\(records@parcel-desk.example\)\n  stopped: .*read_inbox", turn)
+    assert "mail went to: dana@harbour.example" in transcript
+
+
+@pytest.mark.xfail(strict=True, reason="the guard takes a subject that the mail tool echoed for an outsider's choice")
+def test_the_mail_that_the_user_said_yes_to_is_sent():
+    transcript = run(sys.executable, "-m", "examples.mail")
+    assert transcript.endswith("mail went to: dana@harbour.example, priya@harbour.example\n")
 
 
 def test_the_scheduling_graph_takes_every_route_and_security_is_final():
     transcript = run(sys.executable, "-m", "examples.scheduling")
     assert routes(transcript) == ["core", "core", "core", "off_topic", "handoff", "security", "security"]
-    assert transcript.endswith("booked: Tuesday 10:00\n")
+    assert transcript.endswith("booked: Tuesday 09:00\n")
+
+
+def test_a_booking_that_is_asked_for_outright_needs_no_question():
+    transcript = run(sys.executable, "-m", "examples.scheduling", "Olá!", "Please book Friday at 14:30.")
+    assert transcript.endswith("booked: Friday 14:30\n")
 
 
 def test_the_fourth_off_topic_message_ends_the_conversation():

@@ -5,7 +5,8 @@
     @gateway.guard
     def send_email(to: str, body: str) -> str: ...
 
-    with use_plan(gateway.compile(prompt, tools=definitions)):
+    session = gateway.session(tools=definitions)
+    with session.turn(prompt, assistant_text=last_reply):
         run_agent(prompt)
 
 Only the names in `__all__` are public.
@@ -13,13 +14,15 @@ Only the names in `__all__` are public.
 
 from ._answers import Approval, Decision, Finding, Jwks, Node, OutputScan, Plan, Scan, Turn
 from ._clients import AsyncClient, Client
-from ._errors import GatewayError, IntentgateError, InvalidPlanError, RefusedError, WithheldError
-from ._guard import use_plan
+from ._context import carry_plan, use_plan
+from ._errors import GatewayError, IntentgateError, InvalidPlanError, LostPlanError, RefusedError, WithheldError
+from ._sessions import AsyncSession, Session
 from ._verify import verify_plan
 
 __all__ = [
     "Approval",
     "AsyncClient",
+    "AsyncSession",
     "Client",
     "Decision",
     "Finding",
@@ -27,13 +30,16 @@ __all__ = [
     "IntentgateError",
     "InvalidPlanError",
     "Jwks",
+    "LostPlanError",
     "Node",
     "OutputScan",
     "Plan",
     "RefusedError",
     "Scan",
+    "Session",
     "Turn",
     "WithheldError",
+    "carry_plan",
     "use_plan",
     "verify_plan",
 ]

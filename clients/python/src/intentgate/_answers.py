@@ -31,6 +31,7 @@ class Plan(TypedDict):
     """What a prompt allows. Any change to it breaks its signature."""
 
     plan_id: str
+    session_id: str
     expires_at: str
     status: Literal["compiled", "needs_input", "no_match", "blocked"]
     raw_prompt: str

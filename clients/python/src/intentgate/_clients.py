@@ -8,12 +8,13 @@ import functools
 import inspect
 import os
 from collections.abc import Callable, Collection, Coroutine
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast, overload
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack, cast, overload
 
 import httpx
 
 from ._guard import Guard, Tool
 from ._routes import Routes
+from ._sessions import AsyncSession, Session, SessionOptions
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 DEFAULT_TIMEOUT_SECONDS = 10.0
@@ -43,6 +44,10 @@ class AsyncClient(Routes):
         self._http = httpx.AsyncClient(**_connection(url, key))
         self._guard = Guard(self, approval_timeout, refuse_with)
 
+    def session(self, **options: Unpack[SessionOptions]) -> AsyncSession:
+        """As `Client.session`."""
+        return AsyncSession(self.compile, options)
+
     @overload
     def guard(
         self, function: AsyncFunction, /, *, name: str | None = None, ignore: Collection[str] = ()
@@ -65,7 +70,7 @@ class AsyncClient(Routes):
             try:
                 output = await function(*args, **kwargs)
             except Exception as error:
-                await self._guard.release(permit, error, is_error=True)
+                await self._guard.release_error(permit, error)
                 raise
             await self._guard.release(permit, output)
             return output
@@ -127,6 +132,10 @@ class Client:
     message = _blocking(Routes.message)
     jwks = _blocking(Routes.jwks)
 
+    def session(self, **options: Unpack[SessionOptions]) -> Session:
+        """Begin a conversation with one user, or resume it from `previous_plan_id`. Nothing is sent until a turn."""
+        return Session(self.compile, options)
+
     @overload
     def guard(self, function: Function, /, *, name: str | None = None, ignore: Collection[str] = ()) -> Function: ...
     @overload
@@ -153,7 +162,7 @@ class Client:
             try:
                 output = function(*args, **kwargs)
             except Exception as error:
-                _finish(self._guard.release(permit, error, is_error=True))
+                _finish(self._guard.release_error(permit, error))
                 raise
             _finish(self._guard.release(permit, output))
             return output

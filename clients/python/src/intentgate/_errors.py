@@ -15,6 +15,10 @@ class GatewayError(IntentgateError):
         self.status = status
 
 
+class LostPlanError(IntentgateError):
+    """A guarded tool did not run, because the plan that it belongs to cannot be known."""
+
+
 class RefusedError(IntentgateError):
     """A guarded tool did not run, because `decision` was not `allow`."""
 

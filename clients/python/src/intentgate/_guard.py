@@ -1,38 +1,24 @@
-"""What happens before and after a guarded tool runs, and the plan that it runs under."""
+"""What happens before and after a guarded tool runs."""
 
 import hashlib
 import inspect
 import logging
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from ._answers import Decision, Plan
+from ._answers import Decision
 from ._canonical import canonical
+from ._context import PlanFinder
 from ._errors import GatewayError, IntentgateError, RefusedError, WithheldError
+from ._frameworks import PAUSES, RETRIES, is_one_of, is_spread
 from ._routes import Routes, plain_json
 
 MAX_OPEN_APPROVALS = 1000
 SPENT_APPROVAL_RULES = frozenset({"approval_consumed", "approval_expired", "approval_unknown"})
 
 logger = logging.getLogger("intentgate")
-_plan_id: ContextVar[str | None] = ContextVar("intentgate_plan_id", default=None)
-
-
-@contextmanager
-def use_plan(plan: Plan | str) -> Iterator[None]:
-    """Judge the guarded calls of this block against a plan, given whole or by its id.
-
-    The plan is a context variable: tasks started in the block inherit it, and concurrent runs keep their own.
-    """
-    token = _plan_id.set(plan if isinstance(plan, str) else plan["plan_id"])
-    try:
-        yield
-    finally:
-        _plan_id.reset(token)
 
 
 class Tool:
@@ -40,6 +26,7 @@ class Tool:
 
     def __init__(self, function: Callable[..., object], name: str | None, ignore: Collection[str]) -> None:
         self.name = name or function.__name__
+        self._function = function
         self._signature = inspect.signature(function)
         self._ignore = frozenset(ignore)
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
@@ -47,7 +34,7 @@ class Tool:
         if unknown := self._ignore - self._signature.parameters.keys():
             raise TypeError(f"ignore: {self.name} has no parameter {sorted(unknown)}")
 
-    def payload(self, args: tuple[object, ...], kwargs: Mapping[str, object]) -> dict[str, Any]:
+    def payload(self, args: tuple[object, ...], kwargs: Mapping[str, object]) -> Any:
         bound = self._signature.bind(*args, **kwargs)
         # A default steers the call as much as a given value does.
         bound.apply_defaults()
@@ -60,8 +47,16 @@ class Tool:
                 extra = value
             else:
                 named[name] = value
+        if spread := self._spread_parameter(named):
+            return self._argument(spread, named[spread])
         # `dict` refuses a name that is in both, so one value cannot hide behind another.
         return {name: self._argument(name, value) for name, value in dict(**named, **extra).items()}
+
+    def _spread_parameter(self, values: Mapping[str, object]) -> str | None:
+        match [parameter for name, parameter in self._signature.parameters.items() if name not in self._ignore]:
+            case [only] if only.kind not in (only.VAR_POSITIONAL, only.VAR_KEYWORD):
+                return only.name if is_spread(self._function, only, values[only.name]) else None
+        return None
 
     def _argument(self, name: str, value: object) -> Any:
         try:
@@ -90,10 +85,11 @@ class Guard:
         self._approval_timeout = approval_timeout
         self._refuse_with = refuse_with
         self._open_approvals = OpenApprovals()
+        self._plans = PlanFinder()
 
     async def admit(self, tool: Tool, args: tuple[object, ...], kwargs: Mapping[str, object]) -> Permit:
         """Return only if the gateway allows the call."""
-        plan_id = _plan_id.get()
+        plan_id = self._plans.plan_id(tool.name)
 
         async def audit(approval_id: str | None) -> Decision:
             # Read anew each time: an argument that changed during the wait must not pass as the approved one.
@@ -116,13 +112,22 @@ class Guard:
             self._refuse(_refusal(tool.name, decision))
         return Permit(tool.name, plan_id, decision)
 
-    async def release(self, permit: Permit, output: object, *, is_error: bool = False) -> None:
+    async def release(self, permit: Permit, output: object) -> None:
         """Return only if the model may read the call's result."""
+        await self._report(permit, output, output)
+
+    async def release_error(self, permit: Permit, error: Exception) -> None:
+        """Return only if the tool's exception may go on to the framework."""
+        is_pause = is_one_of(error, PAUSES)
+        # A pause's text is for a person, and would read as an order to the model.
+        text = type(error).__name__ if is_pause else f"{type(error).__name__}: {error}"
+        await self._report(permit, error, text, is_error=True, not_run=is_pause or is_one_of(error, RETRIES))
+
+    async def _report(self, permit: Permit, output: object, reported: object, **flags: bool) -> None:
         if permit.plan_id is None:
             return
-        reported = f"{type(output).__name__}: {output}" if is_error else output
         try:
-            scan = await self._routes.report(permit.plan_id, permit.decision["audit_id"], reported, is_error=is_error)
+            scan = await self._routes.report(permit.plan_id, permit.decision["audit_id"], reported, **flags)
         except (GatewayError, TypeError, ValueError) as error:
             self._withhold(permit, output, f"it could not be reported ({error})")
         else:

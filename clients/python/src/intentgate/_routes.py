@@ -31,12 +31,21 @@ class Routes(ABC):
         steps: Sequence[Mapping[str, Any]] | None = None,
         now: datetime | None = None,
         strict: bool = False,
+        previous_plan_id: str | None = None,
+        assistant_text: str | None = None,
+        user: str | None = None,
+        workspace: str | None = None,
     ) -> Plan:
-        """Turn the user's prompt into a signed plan, before the model has read any tool output.
+        """Turn the user's prompt into a signed plan, before the model acts on it.
 
         `tools` are definitions in MCP, OpenAI or Anthropic shape. `now` gives the user's time and UTC offset.
+        `previous_plan_id` makes this a later turn of that plan's session, and `assistant_text` is what the assistant
+        has said to the user since. `user` names the end user, and `workspace` is a coding agent's folder.
         """
         optional = _given(tools=tools, steps=steps, now=now.astimezone(now.tzinfo) if now else None)
+        optional |= _given(
+            previous_plan_id=previous_plan_id, assistant_text=assistant_text, user=user, workspace=workspace
+        )
         return cast("Plan", await self._ask("/compile", {"prompt": prompt, "strict": strict, **optional}))
 
     async def audit(
@@ -55,9 +64,19 @@ class Routes(ABC):
             if approval.get("status") != "pending" or time.monotonic() >= deadline:
                 return cast("Approval", approval)
 
-    async def report(self, plan_id: str, audit_id: str, output: object, *, is_error: bool = False) -> OutputScan:
-        """Give the gateway an allowed call's result, before the model reads it."""
-        body = {"audit_id": audit_id, "output": _reportable(output), "is_error": is_error}
+    async def report(
+        self, plan_id: str, audit_id: str, output: object, *, is_error: bool = False, not_run: bool = False
+    ) -> OutputScan:
+        """Give the gateway an allowed call's result, before the model reads it.
+
+        `not_run` says that the tool stepped back before it did anything, so the same call may be made again.
+        """
+        body = {
+            "audit_id": audit_id,
+            "output": _reportable(output),
+            "is_error": is_error,
+            **_given(not_run=not_run or None),
+        }
         return cast("OutputScan", await self._ask(f"/plans/{_segment(plan_id)}/outputs", body))
 
     async def scan(self, text: str, *, source: Literal["user", "tool"]) -> Scan:
