@@ -79,6 +79,10 @@ impl Gateway {
             gateway.restore().await?;
         }
         gateway.adopt(gateway.sealed(), has_own_keys).await?;
+        if gateway.store.shared().is_none() {
+            // Those that were read back. If the journal is full, the sweep tries again.
+            let _ = gateway.expire_approvals().await;
+        }
         tokio::spawn(gateway.clone().keep_syncing());
         tokio::spawn(gateway.clone().keep_sweeping());
         tokio::spawn(gateway.clone().keep_listening());

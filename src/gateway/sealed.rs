@@ -36,12 +36,13 @@ impl Sealed {
         let own_files: Vec<PathBuf> = (sources.iter().map(|source| source.path.clone()))
             .chain(std::env::current_exe())
             .chain([settings.server.data_dir.clone(), settings.signing_key_file()])
+            .chain(settings.store.key_file.clone())
             .chain(settings.signing.previous_key_files.iter().cloned())
             .collect();
         let tools = ToolCache::new(settings.policy.tools.clone());
         let catalogue = tools.load(catalogue.as_deref().unwrap_or(Catalogue::BUILT_IN));
         if let Some(url) = &settings.store.url {
-            RedisStore::client(url, &settings.store).map_err(|cause| invalid("", &cause))?;
+            RedisStore::check(url, &settings.store).map_err(|cause| invalid("", &cause))?;
         }
         Ok(Self {
             digest: policy_digest,

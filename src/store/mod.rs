@@ -268,6 +268,13 @@ impl Store {
         dispatch!(self.open_approval(tenant, approval, max_live, bounds))
     }
 
+    /// Puts an approval from before this start back into the memory store, oldest first. Redis keeps its own.
+    pub fn restore_approval(&self, tenant: &str, approval: Approval, bounds: Bounds) {
+        if let Backend::Memory(memory) = &self.backend {
+            memory.restore_approval(tenant, approval, bounds);
+        }
+    }
+
     pub async fn approval(&self, at: Address<'_>) -> Result<Option<Approval>> {
         dispatch!(self.approval(at))
     }

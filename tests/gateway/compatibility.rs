@@ -65,7 +65,8 @@ fn a_signed_plan_verifies() {
 async fn the_generated_keys_work_and_the_journal_goes_on() {
     let mut gateway = upgraded("");
     gateway.launch();
-    assert_eq!(event_types(&gateway).await, STORED_EVENTS);
+    // Both stored approvals were still open.
+    assert_eq!(event_types(&gateway).await, [&STORED_EVENTS[..], &["approval.expired"; 2]].concat());
     gateway.stop("TERM");
     let output = gateway.run(&["verify-log"]);
     assert!(output.status.success(), "{output:?}");

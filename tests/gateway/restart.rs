@@ -6,6 +6,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::harness::{Gateway, eventually};
+use crate::replicas::deploy;
 
 /// An empty table keeps the harness from adding a Redis.
 const MEMORY: &str = "[store]\n";
@@ -63,4 +64,35 @@ async fn an_ended_conversation_stays_ended_after_retention_has_deleted_its_event
     {
         assert_eq!(route(&gateway, key, conversation, "I need an appointment on Friday").await, expected);
     }
+}
+
+#[tokio::test]
+async fn history_comes_back_and_each_open_approval_is_closed_once() {
+    let mut gateway = Gateway::start(MEMORY);
+    let mut ids = Vec::new();
+    for (target, ruling) in [None, Some("approve"), Some("approve"), Some("deny")].into_iter().enumerate() {
+        ids.push(gateway.ask(deploy(target)).await);
+        if let Some(ruling) = ruling {
+            let ruling = json!({"decision": ruling, "comment": "Seen"});
+            gateway.post(&format!("/approvals/{}", ids[target]), "approver", ruling).await.ok();
+        }
+    }
+    assert_eq!(gateway.redeem(deploy(2), &ids[2]).await["decision"], "allow");
+
+    for _ in 0..2 {
+        restart(&mut gateway);
+        let closed = gateway.events("approval.expired").await;
+        assert_eq!(json!(Vec::from_iter(closed.iter().map(|event| &event["data"]["approval_id"]))), json!(ids[..2]));
+        let history = gateway.get("/approvals", "approver").await.ok();
+        let column =
+            |field| Value::from_iter(history["approvals"].as_array().unwrap().iter().map(|row| row[field].clone()));
+        assert_eq!(column("id"), json!(ids));
+        assert_eq!(column("status"), json!(["expired", "expired", "consumed", "denied"]));
+        assert_eq!(column("decided_by"), json!([null, "approver", "approver", "approver"]));
+        assert_eq!(column("comment"), json!([null, "Seen", "Seen", "Seen"]));
+    }
+    for (target, id) in ids.iter().enumerate() {
+        assert_eq!(gateway.redeem(deploy(target), id).await["decision"], "deny");
+    }
+    assert_eq!(gateway.get("/approvals", "foreign-admin").await.ok()["approvals"], json!([]));
 }

@@ -7,11 +7,20 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
+use super::request::{Asked, Change, Request};
+use crate::approval::ApprovalStatus;
 use crate::config::Settings;
 use crate::events::{EventType, Glance};
 use crate::gateway::limits::day_of;
 
 pub(super) const FORMAT: u32 = 1;
+
+const CHANGES: [(EventType, ApprovalStatus); 4] = [
+    (EventType::ApprovalApproved, ApprovalStatus::Approved),
+    (EventType::ApprovalDenied, ApprovalStatus::Denied),
+    (EventType::ApprovalExpired, ApprovalStatus::Expired),
+    (EventType::ApprovalConsumed, ApprovalStatus::Consumed),
+];
 
 #[derive(SmartDefault, Serialize, Deserialize)]
 pub(super) struct Recap {
@@ -28,6 +37,8 @@ pub(super) struct Tenant {
     pub spent: BTreeMap<i64, BTreeMap<String, i64>>,
     /// When each conversation was ended, by its id.
     pub ended: BTreeMap<String, Timestamp>,
+    /// By id, and so oldest first.
+    pub approvals: BTreeMap<String, Request>,
 }
 
 #[derive(Deserialize)]
@@ -54,16 +65,28 @@ impl Recap {
             && let Some(Ended { conversation_id }) = data(event)
         {
             self.tenant(event).ended.insert(conversation_id, event.timestamp());
+        } else if is(EventType::ApprovalRequested)
+            && let Some(asked) = data::<Asked>(event)
+        {
+            self.tenant(event).approvals.insert(asked.approval_id.clone(), Request::new(asked, event.timestamp()));
+        } else if let Some(&(_, status)) = CHANGES.iter().find(|(kind, _)| is(*kind))
+            && let Some(change) = data::<Change>(event)
+            && let Some(request) = self.tenant(event).approvals.get_mut(&change.approval_id)
+        {
+            request.apply(status, change, event.timestamp());
         }
     }
 
     /// Drops what the store itself would no longer hold.
     pub fn trim(&mut self, settings: &Settings, now: Timestamp) {
         let ttl = SignedDuration::from_secs(settings.conversations.ttl_seconds.try_into().unwrap_or(i64::MAX));
-        for Tenant { spent, ended } in self.tenants.values_mut() {
+        for Tenant { spent, ended, approvals } in self.tenants.values_mut() {
             spent.retain(|&day, _| day >= day_of(now));
             ended.retain(|_, &mut at| now.duration_since(at) < ttl);
             keep_newest(ended, settings.conversations.max_per_tenant, |&at| at);
+            let limits = &settings.approvals;
+            let count = limits.max_per_tenant.max(limits.max_pending).get();
+            keep_newest(approvals, count, |request| (request.status.is_live(), request.created_at));
         }
     }
 
@@ -114,6 +137,26 @@ mod tests {
             .map(|(second, would)| (second, EventType::ActionAllowed, json!({"key": "bot", "would_decide": would})));
         let spent = tenant_at(DAY + 1, "limits.actions_per_day = 9", &events).spent;
         assert_eq!(json!(spent), json!({"1": {"bot": 2}}));
+    }
+
+    #[test]
+    fn history_makes_room_before_a_live_approval_and_a_late_ruling_revives_nothing() {
+        use EventType::*;
+        let events = [
+            (1, ApprovalRequested, "a"),
+            (2, ApprovalRequested, "b"),
+            (3, ApprovalDenied, "b"),
+            (4, ApprovalRequested, "c"),
+            (5, ApprovalConsumed, "c"),
+            (6, ApprovalApproved, "c"),
+        ]
+        .map(|(second, kind, id)| {
+            let fields = ["key", "action", "payload_summary", "rule", "reason", "params_hash", "approval_id"];
+            (second, kind, Value::from_iter(fields.map(|field| (field, id))))
+        });
+        let kept = tenant_at(9, "approvals = {max_per_tenant = 2, max_pending = 2}", &events).approvals;
+        let statuses = Vec::from_iter(kept.iter().map(|(id, request)| (id.as_str(), request.status)));
+        assert_eq!(statuses, [("a", ApprovalStatus::Pending), ("c", ApprovalStatus::Consumed)]);
     }
 
     #[test]

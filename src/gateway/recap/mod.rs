@@ -4,6 +4,7 @@
 //! file is made from the journal alone, and so is right however the process ended.
 
 mod fold;
+mod request;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -41,7 +42,8 @@ impl Gateway {
         let saved = self.save_recap(&recap).map_or(0, |()| recap.record);
         tokio::spawn(self.clone().keep_recapping(saved));
 
-        for (tenant, Tenant { spent, ended }) in recap.tenants {
+        let sealed = self.sealed();
+        for (tenant, Tenant { spent, ended, approvals }) in recap.tenants {
             for (day, keys) in spent {
                 for (key, actions) in keys {
                     self.restore_spending(&tenant, &key, day, actions).await?;
@@ -51,6 +53,10 @@ impl Gateway {
             ended.sort_by_key(|&(_, at)| at);
             for (id, at) in ended {
                 self.restore_ending(&tenant, &id, at).await?;
+            }
+            for request in approvals.into_values() {
+                let approval = request.into_approval(&sealed.settings.approvals)?;
+                self.store.restore_approval(&tenant, approval, sealed.approval_bounds());
             }
         }
         Ok(())

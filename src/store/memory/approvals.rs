@@ -37,14 +37,28 @@ impl Approvals {
         if let Some(twin) = self.latest(&approval.params_hash).filter(is_pending) {
             return Opened::Existing(Box::new(twin.clone()));
         }
-        let bytes = ENTRY_BYTES + serde_json::to_vec(approval).map_or(0, |text| text.len());
+        let bytes = size(approval);
         if self.live_by_expiry.len() >= max_live || self.live_bytes + bytes > bounds.bytes {
             return Opened::Full;
         }
-        self.by_id.insert(approval.id.clone(), (approval.clone(), bytes));
+        self.insert(approval.clone(), bytes, bounds);
+        Opened::New
+    }
+
+    pub fn restore(&mut self, approval: Approval, bounds: Bounds) {
+        let bytes = size(&approval);
+        self.insert(approval, bytes, bounds);
+    }
+
+    fn insert(&mut self, approval: Approval, bytes: usize, bounds: Bounds) {
         self.latest_by_hash.insert(approval.params_hash.clone(), approval.id.clone());
-        self.live_by_expiry.insert((approval.expires_at, approval.id.clone()));
-        self.live_bytes += bytes;
+        if approval.status.is_live() {
+            self.live_by_expiry.insert((approval.expires_at, approval.id.clone()));
+            self.live_bytes += bytes;
+        } else {
+            self.settled.insert(approval.id.clone());
+        }
+        self.by_id.insert(approval.id.clone(), (approval, bytes));
         self.bytes += bytes;
         while (self.by_id.len() > bounds.count || self.bytes > bounds.bytes)
             && let Some((evicted, bytes)) = self.settled.pop_first().and_then(|id| self.by_id.remove(&id))
@@ -54,7 +68,6 @@ impl Approvals {
                 self.latest_by_hash.remove(&evicted.params_hash);
             }
         }
-        Opened::New
     }
 
     pub fn update<T>(&mut self, id: &str, mut change: impl FnMut(&mut Approval) -> T) -> Option<(Approval, T)> {
@@ -85,4 +98,8 @@ impl Approvals {
         let live = self.live_by_expiry.iter().filter_map(|(_, id)| self.get(id));
         live.filter(|approval| approval.status == ApprovalStatus::Pending).count()
     }
+}
+
+fn size(approval: &Approval) -> usize {
+    ENTRY_BYTES + serde_json::to_vec(approval).map_or(0, |text| text.len())
 }

@@ -68,6 +68,10 @@ impl MemoryStore {
         self.tenant(tenant).approvals.lock().open(approval, max_live, bounds)
     }
 
+    pub fn restore_approval(&self, tenant: &str, approval: Approval, bounds: Bounds) {
+        self.tenant(tenant).approvals.lock().restore(approval, bounds);
+    }
+
     pub fn approval(&self, at: Address) -> Option<Approval> {
         self.tenant(at.tenant).approvals.lock().get(at.id).cloned()
     }

@@ -124,7 +124,7 @@ impl Dialler {
                 "current" => return Ok(()),
                 "voided" => {
                     tracing::warn!(
-                        "the store has restarted or failed over, so its approvals, plans and sign-ins are void"
+                        "the store has restarted or failed over, so its approvals, sessions and sign-ins are void"
                     );
                     return Ok(());
                 }

@@ -44,7 +44,7 @@ impl RedisStore {
     pub(super) fn new(url: &str, settings: &StoreSettings) -> Result<Self> {
         let prefix = format!("{}:v{LAYOUT_VERSION}:", settings.prefix);
         Ok(Self {
-            link: Link::new(Self::client(url, settings)?, prefix.clone()),
+            link: Link::new(Primary::new(url, settings)?, prefix.clone()),
             prefix,
             events_per_tenant: settings.events_per_tenant.get(),
             records: Records::default(),
@@ -61,8 +61,8 @@ impl RedisStore {
     }
 
     /// Checks the settings without connecting.
-    pub fn client(url: &str, settings: &StoreSettings) -> Result<Primary> {
-        Primary::new(url, settings)
+    pub fn check(url: &str, settings: &StoreSettings) -> Result<()> {
+        Primary::new(url, settings).map(drop)
     }
 
     /// Writes, since a server that is demoted, full or unable to save still answers a read.

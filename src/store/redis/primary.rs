@@ -14,14 +14,13 @@ use super::TIMEOUT;
 use crate::config::StoreSettings;
 use crate::store::{Result, StoreError};
 
-pub struct Primary {
+pub(super) struct Primary {
     /// With sentinels, its host is their name for the primary.
     client: Client,
     sentinels: Vec<Client>,
 }
 
 impl Primary {
-    /// Checks the settings without connecting.
     pub(super) fn new(url: &str, settings: &StoreSettings) -> Result<Self> {
         let certificates = certificates(settings)?;
         let open = |info: ConnectionInfo| match &certificates {
