@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel, Field, RootModel, SecretBytes, SecretStr
 
 from intentgate import GatewayError, RefusedError, WithheldError, use_plan
 
@@ -185,3 +186,32 @@ def test_a_refusal_can_be_raised_as_another_exception(guard_with):
     with pytest.raises(PermissionError, match="read_file was denied") as raised:
         guard_with(refuse_with=PermissionError)(lambda path: path, name="read_file")(".env")
     assert isinstance(raised.value.__cause__, RefusedError)
+
+
+class Login(BaseModel):
+    key_file: SecretStr = Field(serialization_alias="path")
+
+
+@dataclass
+class Wrapped:
+    path: SecretStr
+
+
+@pytest.mark.parametrize(
+    ("argument", "audited"),
+    [
+        (SecretStr("tulip"), "tulip"),
+        (SecretBytes(b"tulip"), "tulip"),
+        (RootModel[SecretStr](SecretStr("tulip")), "tulip"),
+        ({"all": ({SecretStr("tulip")}, date(2026, 3, 2))}, {"all": [["tulip"], "2026-03-02"]}),
+        ([Login(key_file="tulip"), Wrapped(SecretStr("rose"))], [{"path": "tulip"}, {"path": "rose"}]),
+    ],
+)
+def test_a_secret_argument_is_audited_by_its_value(guard_with, deploy, approver, argument, audited):
+    with pytest.raises(RefusedError):
+        guard_with(approval_timeout=0)(deploy)(argument)
+    assert approver.pending()["payload"] == {"services": audited}
+
+
+def test_a_rule_sees_a_secret_in_a_direct_audit(client):
+    assert client.audit("read_file", {"path": SecretStr(".env")})["decision"] == "deny"

@@ -79,6 +79,8 @@ class Approval(TypedDict):
     expires_at: str
     decided_by: NotRequired[str]
     comment: NotRequired[str]
+    scope: NotRequired[Literal["session", "call"]]
+    session_ended: NotRequired[bool]
 
 
 class OutputScan(TypedDict):

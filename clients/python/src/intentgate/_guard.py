@@ -13,7 +13,7 @@ from ._canonical import canonical
 from ._context import PlanFinder
 from ._errors import GatewayError, IntentgateError, RefusedError, WithheldError
 from ._frameworks import PAUSES, RETRIES, is_one_of, is_spread
-from ._routes import Routes, plain_json
+from ._routes import Routes, exact_json
 
 MAX_OPEN_APPROVALS = 1000
 SPENT_APPROVAL_RULES = frozenset({"approval_consumed", "approval_expired", "approval_unknown"})
@@ -60,7 +60,7 @@ class Tool:
 
     def _argument(self, name: str, value: object) -> Any:
         try:
-            return plain_json(value)
+            return exact_json(value)
         except ValueError as error:
             hint = f"if the model does not choose it, pass ignore=[{name!r}] to guard"
             raise TypeError(f"the argument {name} of {self.name} is not JSON; {hint}") from error

@@ -14,6 +14,7 @@ import pydantic_core
 
 from ._answers import Approval, Decision, Jwks, OutputScan, Plan, Scan, Turn
 from ._errors import GatewayError
+from ._secrets import revealed
 
 # The gateway holds a poll for up to 60 s, but so long a silence is where many proxies give up.
 POLL_SECONDS = 25.0
@@ -52,7 +53,7 @@ class Routes(ABC):
         self, action: str, payload: object, *, plan_id: str | None = None, approval_id: str | None = None
     ) -> Decision:
         """Ask whether a call may run. A refusal is an answer, not an error."""
-        body = {"action": action, "payload": payload, **_given(plan_id=plan_id, approval_id=approval_id)}
+        body = {"action": action, "payload": exact_json(payload), **_given(plan_id=plan_id, approval_id=approval_id)}
         return cast("Decision", await self._ask("/audit", body))
 
     async def wait(self, approval_id: str, *, timeout: float | None = None) -> Approval:
@@ -110,6 +111,14 @@ def plain_json(value: object, fallback: Callable[[object], str] | None = None) -
         raise TypeError("an iterator cannot be sent without using it up; make it a list")
     # Through text, since `to_jsonable_python` lets NaN pass.
     return json.loads(pydantic_core.to_json(value, inf_nan_mode="strings", fallback=fallback))
+
+
+def exact_json(argument: object) -> Any:
+    """As `plain_json`, with secrets as the tool gets them."""
+    # First, since it refuses a value that contains itself.
+    masked = plain_json(argument)
+    shown = revealed(argument)
+    return masked if shown is argument else plain_json(shown)
 
 
 def _reportable(output: object) -> Any:
