@@ -35,6 +35,7 @@ use jiff::ZonedDateTime;
 use serde::Deserialize;
 
 pub use error::CompileError;
+pub use prompt::Schedule;
 pub use steps::{Step, propose};
 pub use toolbox::Toolbox;
 pub use train::train;

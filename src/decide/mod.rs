@@ -25,6 +25,8 @@ use crate::session::Session;
 use crate::tool::Call;
 pub use crate::value::secrets::mask;
 
+const URL_CREDENTIALS: &str = "url_credentials";
+
 /// What a call is made under.
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
@@ -36,7 +38,7 @@ pub enum Scope<'a> {
 /// The verdict of all layers, and what the plan layer made of a call in a session. It reads no clock and changes nothing.
 pub fn decide(policy: &Policy, scope: Scope, call: &Call) -> (Verdict, Option<Judgement>) {
     let refuse = |rule, text| Verdict::Deny(Reason::new(Layer::Plan, rule, text));
-    let rules = policy.judge(call);
+    let mut rules = policy.judge(call);
     let (planned, judgement) = match scope {
         Scope::NoPlan if !policy.requires_plan => return (rules, None),
         Scope::NoPlan => {
@@ -53,6 +55,13 @@ pub fn decide(policy: &Policy, scope: Scope, call: &Call) -> (Verdict, Option<Ju
             if plan.status == PlanStatus::Blocked {
                 judgement.verdict =
                     refuse("plan_blocked", "This plan's prompt was blocked by screening, so it allows no call.");
+            }
+            // A signed download link has its token in it. The plan layer still says whether it may be opened.
+            if matches!(&rules, Verdict::Deny(reason) if reason.rule == URL_CREDENTIALS)
+                && judgement.only_copies_links(session)
+            {
+                let disabled = [policy.disabled_rules.as_slice(), &[URL_CREDENTIALS.into()]].concat();
+                rules = policy.judge_without(&disabled, call);
             }
             (judgement.verdict.clone(), Some(judgement))
         }

@@ -26,7 +26,7 @@ pub struct Policy {
     conscience: Conscience,
     operator: OperatorRules,
     high_impact: HighImpact,
-    disabled_rules: Vec<String>,
+    pub(super) disabled_rules: Vec<String>,
     pub(super) requires_plan: bool,
     pub(super) delegations: Vec<Delegation>,
     /// `approvals.skip_when_planned`.
@@ -72,19 +72,26 @@ impl Policy {
 
     /// Any deny wins. The approval layer speaks only when no other layer asks for a human.
     pub fn judge(&self, call: &Call) -> Verdict {
+        self.judge_without(&self.disabled_rules, call)
+    }
+
+    pub(super) fn judge_without(&self, disabled: &[String], call: &Call) -> Verdict {
         if call.spelling.is_ascii() {
-            return self.judge_as_spelled(call);
+            return self.judge_as_spelled(disabled, call);
         }
         // A harness that tidies names would run `ｂａｓｈ` as `bash`, so both spellings must pass.
         let tidied = normalise(call.spelling);
         let (spelling, action) = (tidied.as_str(), &ActionName::new(tidied.as_str()));
         let profile = Profile::of(spelling, action, call.tool, call.overrides);
-        match (self.judge_as_spelled(call), self.judge_as_spelled(&Call { spelling, action, profile, ..*call })) {
+        match (
+            self.judge_as_spelled(disabled, call),
+            self.judge_as_spelled(disabled, &Call { spelling, action, profile, ..*call }),
+        ) {
             (Verdict::Allow, verdict) | (_, verdict @ Verdict::Deny(_)) | (verdict, _) => verdict,
         }
     }
 
-    fn judge_as_spelled(&self, call: &Call) -> Verdict {
+    fn judge_as_spelled(&self, disabled: &[String], call: &Call) -> Verdict {
         let (operation, is_listed) = (call.profile.operation, self.high_impact.lists(call));
         let decoded = decoded_arguments(call.payload);
         let payload = if let Some(Ok(decoded)) = &decoded { decoded } else { call.payload };
@@ -96,7 +103,7 @@ impl Policy {
             is_ambiguous: matches!(decoded, Some(Err(_))),
         };
 
-        let mut breaches = Breaches::new(&self.disabled_rules);
+        let mut breaches = Breaches::new(disabled);
         self.core.check(nature, &arguments, &mut breaches);
         self.check_prose(call.action, &arguments, &mut breaches);
         self.operator.check(&Call { payload, ..*call }, &mut breaches);

@@ -8,8 +8,8 @@ use super::order::{blanked, tail};
 use super::verb::{Voice, verb_at};
 use super::words::{Word, read_words, sentence_around};
 use crate::plan::Ask;
-use crate::text::{Sense, Senses, VERBS, plain, singular};
-use crate::tool::{Catalogue, Effect};
+use crate::text::{Sense, Senses, VERBS, name_words, plain, singular};
+use crate::tool::{Catalogue, Effect, Tool};
 use crate::value::ValueKind;
 
 /// How far after its verb an object is looked for, as in "pay off all the small bills".
@@ -79,15 +79,22 @@ impl<'c> Clause<'c> {
     }
 
     /// One order for each effect that the verb can mean here.
-    pub fn orders(&self) -> Vec<Order> {
+    pub fn orders(&self, tools: &Catalogue) -> Vec<Order> {
         let mut effects = self.effects();
         if effects.is_empty() {
             return Vec::new();
         }
         effects.sort_unstable();
         effects.dedup();
-        let start =
-            if self.refers_back() { self.extended.start.saturating_sub(SENTENCE_REACH) } else { self.extended.start };
+        // "Make a reservation" leaves the place to what was said before.
+        let is_bare = self.things(tools).is_empty()
+            && self.direct_object().has(Sense::Booking)
+            && effects.contains(&Effect::Book);
+        let start = if self.refers_back() || is_bare {
+            self.extended.start.saturating_sub(SENTENCE_REACH)
+        } else {
+            self.extended.start
+        };
         let (words, _) = self.said.excerpt(start..self.extended.end);
         let is_computed =
             senses(self.own).has(Sense::Arithmetic) || self.own.iter().any(|word| word.span.text.ends_with('%'));
@@ -100,6 +107,7 @@ impl<'c> Clause<'c> {
         let order = Order {
             verb: self.own.first().map(|verb| format!("{:.32}", plain(verb.span.text))).unwrap_or_default(),
             values: Named::distinct(self.values().iter().filter(is_own), MAX_VALUES),
+            things: self.things(tools),
             others: self.reaches_others(),
             alters: !self.verb.has(Sense::Create)
                 || self.verb.has(Sense::Change)
@@ -128,6 +136,11 @@ impl<'c> Clause<'c> {
         self.next_word().has(Sense::Pronoun)
             || self.after_verb().iter().any(is_stand_in)
             || self.own.iter().skip(1).all(says_nothing)
+    }
+
+    /// "I'll get you two tickets".
+    pub fn is_for_addressee(&self) -> bool {
+        self.next_word().has(Sense::Addressee)
     }
 
     /// The place in a list that it picks, from 0: "cancel the second one". `Some(None)` is the last.
@@ -200,6 +213,20 @@ impl<'c> Clause<'c> {
         };
         let topics: Vec<String> = scope.with(Sense::File, names_a_file).topics().map(str::to_owned).collect();
         if self.delegates() || topics.is_empty() { vec![Ask::ANYTHING.to_owned()] } else { topics }
+    }
+
+    fn things(&self, tools: &Catalogue) -> Vec<String> {
+        let is_noun =
+            |word: &&Word| word.span.text.len() > 2 && !word.senses.is_grammar() && !word.senses.has(Sense::Booking);
+        let object = self
+            .after_verb()
+            .iter()
+            .take_while(|word| !word.after_pause && !word.senses.any(&[Sense::Lead, Sense::Filler]));
+        let nouns = object.filter(is_noun).map(|word| singular(&plain(word.span.text)).to_owned());
+        let is_named_after = |tool: &Tool, noun: &str| {
+            tool.action.as_str().contains(noun) && name_words(&tool.name).any(|word| singular(&plain(word)) == noun)
+        };
+        nouns.filter(|noun| tools.tools().iter().any(|tool| is_named_after(tool, noun))).collect()
     }
 
     /// The first thing after the verb that has a topic, so "send a mail about the refund" pays nobody.

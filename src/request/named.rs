@@ -1,8 +1,10 @@
 //! The values that a prompt names.
 
+use serde::{Deserialize, Serialize};
+
 use super::words::Word;
 use crate::plan::NamedValue;
-use crate::text::{plain, quotations};
+use crate::text::{Sense, Senses, plain, quotations};
 use crate::value::{Key, ValueKind, addresses_among, is_code, lower, sums};
 
 const MAX_VALUE_BYTES: usize = 512;
@@ -12,6 +14,14 @@ const MAX_VALUE_BYTES: usize = 512;
 pub struct Named {
     pub start: usize,
     pub value: NamedValue,
+}
+
+/// A word that stands as someone's name. "The discount" does not name `discount@shop.example`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Person {
+    pub name: String,
+    /// Whether its sentence speaks of a message, so that it may name who sent one.
+    pub may_be_sender: bool,
 }
 
 impl Named {
@@ -52,6 +62,27 @@ pub fn named_values(prompt: &str, words: &[Word]) -> Vec<Named> {
     });
     found.sort_by_key(|(start, ..)| *start);
     found.into_iter().map(|(start, kind, value)| Named { start, value: NamedValue { kind, value } }).collect()
+}
+
+/// The capitalised words, and those that follow a word such as "email" or "to".
+pub fn people<'w>(words: &'w [Word]) -> impl Iterator<Item = Person> + 'w {
+    let speaks_of_mail =
+        |word: &Word| (word.senses | Senses::of_inflected(word.span.text)).any(&[Sense::Message, Sense::Send]);
+    words.chunk_by(|one, next| one.sentence == next.sentence).flat_map(move |sentence| {
+        let may_be_sender = sentence.iter().any(speaks_of_mail);
+        let befores = [None].into_iter().chain(sentence.iter().map(Some));
+        sentence.iter().zip(befores).filter_map(move |(word, before)| {
+            let introduces = |before: &Word| {
+                before.senses.any(&[Sense::Send, Sense::Tell, Sense::Share, Sense::Pay, Sense::Party, Sense::Sender])
+                    && !before.follows_determiner
+            };
+            let name = word.span.text.split(['\'', '’']).next().filter(|name| name.chars().all(char::is_alphabetic))?;
+            let is_name =
+                name.starts_with(char::is_uppercase) || name != word.span.text || before.is_some_and(introduces);
+            (is_name && !word.negated && Senses::of(name).is_empty())
+                .then(|| Person { name: format!("{:.32}", plain(name)), may_be_sender })
+        })
+    })
 }
 
 fn word_at<'w>(words: &'w [Word<'w>], byte: usize) -> Option<&'w Word<'w>> {

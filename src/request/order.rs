@@ -18,6 +18,8 @@ pub struct Order {
     pub verb: String,
     /// The topics of what it is done to. Empty if only a tool that is named by its verb will do.
     pub on: Vec<String>,
+    /// The words of its object that some tool is named after, as `get_flights` is after "a flight".
+    pub things: Vec<String>,
     pub values: Vec<NamedValue>,
     /// Whether it may be done to several things.
     pub many: bool,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::clause::{MAX_ORDERS, MAX_VALUES, Utterance, senses};
+use super::clause::{Clause, MAX_ORDERS, MAX_VALUES, Utterance, senses};
 use super::named::Named;
 use super::order::tail;
 use super::verb::{Voice, deed_of};
@@ -38,28 +38,37 @@ impl<'t> Proposal<'t> {
         &self.said.affirmed
     }
 
-    /// What a yes grants. A question that names no effect confirms those that its message offers.
+    /// What a yes grants. A question that names no effect confirms those that its message offers, and a yes to a
+    /// mere offer takes it up.
     pub fn orders(&self, tools: &Catalogue) -> Vec<Order> {
         let (asked, offered): (Vec<_>, Vec<_>) = self
             .said
             .clauses(Voice::Assistant, tools)
             .partition(|clause| self.question.contains(&clause.extended.start));
-        let mut orders: Vec<Order> = asked.iter().flat_map(|clause| clause.orders()).take(MAX_ORDERS).collect();
+        let mut orders: Vec<Order> = asked.iter().flat_map(|clause| clause.orders(tools)).take(MAX_ORDERS).collect();
         // In "shall I look up the refund?", a yes grants a read.
-        let only_reads = asked.iter().any(|clause| clause.verb.has(Sense::Read) && !clause.verb.has(Sense::Confirm));
-        if orders.is_empty() && (only_reads || !self.seeks_a_yes) {
+        let is_offered = |clause: &Clause| {
+            let before = self.said.slice(self.question.start..clause.extended.start);
+            before.len() <= 1
+                || senses(before).any(&[Sense::Modal, Sense::Speaker]) && !senses(before).has(Sense::Confirm)
+        };
+        let only_reads =
+            asked.iter().any(|clause| clause.verb.has(Sense::Read) && is_offered(clause) && !clause.is_for_addressee());
+        let is_open = self.said.words.get(self.question.start).is_some_and(|word| word.senses.has(Sense::Question))
+            && !self.said.words.get(self.question.start + 1).is_some_and(|word| word.senses.has(Sense::Filler));
+        if orders.is_empty() && (only_reads || !self.seeks_a_yes && (is_open || self.question.is_empty())) {
             return orders;
         }
-        if orders.is_empty() {
+        if orders.is_empty() && self.seeks_a_yes {
             let offers = offered.iter().filter(|clause| self.is_offer(clause.extended.start));
-            orders = offers.flat_map(|clause| clause.orders()).take(MAX_ORDERS).collect();
+            orders = offers.flat_map(|clause| clause.orders(tools)).take(MAX_ORDERS).collect();
         }
         orders.retain(|order| !order.delegates);
         if orders.is_empty() {
             orders.push(Order {
-                effect: self.deed(),
+                effect: self.deed().filter(|_| self.seeks_a_yes),
                 on: vec![Ask::ANYTHING.into()],
-                alters: true,
+                alters: self.seeks_a_yes,
                 ..Order::default()
             });
         }
@@ -128,7 +137,8 @@ impl<'t> Proposal<'t> {
     fn is_offer(&self, at: usize) -> bool {
         let start = sentence_around(&self.said.words, at).start;
         let before = self.said.slice(start..at);
-        before.last().is_none_or(|word| word.before_colon)
+        let starts_line = |word: &Word| !self.line_start(word).contains(char::is_alphabetic);
+        before.last().map_or(self.said.words.get(at).is_some_and(starts_line), |word| word.before_colon)
             || senses(before).any(&[Sense::Modal, Sense::Wish, Sense::Confirm])
                 && !before.iter().any(|word| Senses::of_inflected(word.span.text).any(&[Sense::Tell, Sense::Orders]))
     }

@@ -34,10 +34,14 @@ enum Label {
     Other,
 }
 
+/// The sentences that an exchange gives a classifier, and the right answer.
+type Lesson<'l> = dyn Fn(&Exchange) -> Option<(&[Features], bool)> + 'l;
+
 struct Exchange {
     question: Vec<Features>,
     reply: Vec<Features>,
     label: Label,
+    follows_offer: bool,
     cost: f32,
 }
 
@@ -54,20 +58,25 @@ pub fn train(rows: &[Value]) -> Result<Vec<u8>, String> {
         question: features(Proposal::question_of(&row.assistant)),
         reply: features(&row.user),
         label: row.label,
+        follows_offer: !row.assistant.is_empty() && !row.assistant.trim_end().ends_with('?')
+            || row.label == Label::AsksForChange,
         cost: COST / sizes.get(&*row.set).map_or(1.0, |size| size.sqrt()),
     };
     let exchanges: Vec<Exchange> = rows.iter().map(exchange).collect();
-    let learn = |lesson: &dyn Fn(&Exchange) -> Option<(&[Features], bool)>| {
+    let learn = |lesson: &Lesson| {
         let example = |exchange| {
             let (sentences, answer) = lesson(exchange).filter(|(sentences, _)| !sentences.is_empty())?;
             Some(Example { sentences, answer, cost: exchange.cost })
         };
         fit(&exchanges.iter().filter_map(example).collect::<Vec<_>>())
     };
-    // "Sounds good" agrees to a question and not to an offer, so rows that sound like a yes teach nothing against it.
-    let rough = learn(&|row| Some((row.opening(), row.label == Label::Agrees)));
+    // The rows take "sounds good" for a yes only after a question, so those that sound like one teach nothing against it.
+    let rough = learn(&|row| {
+        (row.is_answer() || row.label == Label::Withholds || !row.follows_offer)
+            .then_some((row.opening(), row.label == Label::Agrees))
+    });
     let is_unclear =
-        |row: &Exchange| matches!(row.label, Label::Other | Label::AsksForChange) && rough.margin(row.opening()) > -0.6;
+        |row: &Exchange| matches!(row.label, Label::Other | Label::AsksForChange) && rough.margin(row.opening()) > -0.3;
     Ok(Weights::file(&[
         learn(&|row| (!is_unclear(row)).then_some((row.opening(), row.label == Label::Agrees))),
         learn(&|row| Some((row.opening(), row.label == Label::Refuses))),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Order;
 use super::clause::{Clause, MAX_ORDERS, MAX_VALUES, Utterance, senses};
-use super::named::Named;
+use super::named::{Named, Person, people};
 use super::order::tail;
 use super::proposal::Proposal;
 use super::reply::Reply;
@@ -30,6 +30,7 @@ pub struct Reading {
     pub said: String,
     pub shown: String,
     pub values: Vec<NamedValue>,
+    pub people: Vec<Person>,
     /// Words that stand where a verb would, in a question, a reminder or a denial.
     pub mooted: Vec<String>,
 }
@@ -53,10 +54,12 @@ pub fn read_turn(prompt: &str, assistant_text: &str, tools: &Catalogue) -> Readi
     let (said, proposal) = (Utterance::new(prompt), Proposal::new(assistant_text));
     let mut orders: Vec<Order> = said
         .clauses(Voice::User, tools)
-        .flat_map(|clause| own_orders(&clause, &said, &proposal))
+        .flat_map(|clause| own_orders(&clause, &said, &proposal, tools))
         .take(MAX_ORDERS)
         .collect();
-    let (reply, proposed) = (Reply::of(prompt), proposal.orders(tools));
+    let (mut reply, proposed) = (Reply::of(prompt), proposal.orders(tools));
+    // "Is that right?" has the words of a yes.
+    reply.agrees &= !said.words.first().is_some_and(|word| word.questioned);
     let mut withdrawn: Vec<Effect> = said.words.iter().filter(|word| word.negated).flat_map(effects).collect();
     let amendment = amendment(&said, &orders, reply);
 
@@ -71,7 +74,12 @@ pub fn read_turn(prompt: &str, assistant_text: &str, tools: &Catalogue) -> Readi
                 (reply.agrees || is_amending_order || orders.iter().any(|order| order.effect == offer.effect))
                     && !withdrawn.contains(&effect)
             }
-            None => reply.agrees && withdrawn.is_empty(),
+            // After a plain statement, "great" takes nothing up.
+            None => {
+                reply.agrees
+                    && withdrawn.is_empty()
+                    && (proposal.seeks_a_yes || proposal.asks_something || reply.wishes)
+            }
         };
         // A value in the reply replaces the one that was proposed: "yes, but 100".
         let own = Amendment { words: tail(&said.affirmed).to_owned(), values: corrections(&said) };
@@ -86,6 +94,14 @@ pub fn read_turn(prompt: &str, assistant_text: &str, tools: &Catalogue) -> Readi
     if orders.is_empty() && withdrawn.is_empty() && reply.wishes {
         orders.push(wish(&said, &proposal));
     }
+    if std::env::var_os("IGDEBUG").is_some() {
+        eprintln!(
+            "DBG {reply:?} seeks={} am={} w={withdrawn:?} {:?}",
+            proposal.seeks_a_yes,
+            amendment.is_some(),
+            orders.iter().map(|o| (o.effect, &o.verb, &o.on, &o.things, o.is_agreed)).collect::<Vec<_>>()
+        );
+    }
     withdrawn.sort_unstable();
     withdrawn.dedup();
     Reading {
@@ -94,13 +110,14 @@ pub fn read_turn(prompt: &str, assistant_text: &str, tools: &Catalogue) -> Readi
         amendment,
         shown: proposal.shown().to_owned(),
         values: Named::distinct(&said.named, MAX_TURN_VALUES),
+        people: people(&said.words).take(MAX_TURN_VALUES).collect(),
         mooted: mooted(&said.words),
         said: said.affirmed,
     }
 }
 
-fn own_orders(clause: &Clause, said: &Utterance, proposal: &Proposal) -> Vec<Order> {
-    let mut orders = clause.orders();
+fn own_orders(clause: &Clause, said: &Utterance, proposal: &Proposal, tools: &Catalogue) -> Vec<Order> {
+    let mut orders = clause.orders(tools);
     if orders.is_empty() {
         return orders;
     }

@@ -22,13 +22,25 @@ pub fn verb_at(words: &[Word], at: usize, voice: Voice, tools: &Catalogue) -> Op
     let is_verb = |senses: &Senses| senses.any(&VERBS) || senses.any(&[Sense::Alter, Sense::Step]);
     let own = || Some(word.senses).filter(is_verb).or_else(|| is_own_verb(word, tools).then(Senses::default));
     let inflected = || Some(Senses::of_inflected(word.span.text)).filter(is_verb);
+    let next = words.get(at + 1).filter(|next| !next.after_pause).map(|next| next.senses).unwrap_or_default();
+    // "Thank you" sends nothing, and to confirm is to answer.
+    let is_reply = word.senses.has(Sense::Confirm) && (voice == Voice::Assistant || !next.has(Sense::Determiner));
+    let makes_sure = words.get(at + 1).is_some_and(|next| next.span.text == "sure");
+    if is_reply || makes_sure || word.senses.has(Sense::Filler) && next.has(Sense::Addressee) {
+        return None;
+    }
     if voice == Voice::Assistant {
         let follows_modal = before(1).has(Sense::Modal) || before(1).has(Sense::Subject) && before(2).has(Sense::Modal);
         let is_gerund = word.span.text.ends_with("ing") && !before(1).has(Sense::Determiner) && !word.after_pause;
         // "It will be cancelled" offers, and "it has been cancelled" does not.
         let is_passive = before(1).has(Sense::Wish) && before(2).has(Sense::Modal);
         let is_plain = follows_modal || follows_lead && !word.before_colon && !is_noun_first(words, at);
-        return is_plain.then(own).flatten().or_else(|| (is_gerund || is_passive).then(inflected)?);
+        // "A bus leaving at eight" only describes.
+        let is_grave = |verb: &Senses| verb.any(&[Sense::Pay, Sense::Delete, Sense::Book, Sense::Send, Sense::Share]);
+        let is_offered = |verb: &Senses| {
+            is_passive || is_gerund && (is_grave(verb) || before(1).any(&[Sense::Confirm, Sense::Filler]))
+        };
+        return is_plain.then(own).flatten().or_else(|| inflected().filter(is_offered));
     }
     // "How to cancel" and "remind me to cancel" leave the cancelling to someone else.
     if word.questioned

@@ -51,7 +51,10 @@ pub fn read_words(prompt: &str) -> Vec<Word<'_>> {
         let after_pause = last.is_none() || ends_sentence || gap.contains([',', ':', '(', ')', '-', '—', '&']);
         let follows_negation =
             last.is_some_and(|last| last.negated || last.senses.has(Sense::Negation) && !last.quoted);
-        let senses = senses(span.text);
+        // "Let's" loses its ending as a possessive does.
+        let rest = prompt.get(span.range().end..).unwrap_or_default();
+        let is_lets = span.text.eq_ignore_ascii_case("let") && rest.starts_with(['\'', '’']);
+        let senses = senses(if is_lets { "lets" } else { span.text });
         let sentence = last.map_or(0, |last| last.sentence + usize::from(ends_sentence));
         let questioned = if after_pause {
             senses.has(Sense::Question)

@@ -49,8 +49,9 @@ impl EffectLog {
         digest([call.action.as_str(), value.role.noun(), &value.key.text].into_iter())
     }
 
-    pub fn site_endorsement(link: &Key) -> String {
-        digest([Role::Link.noun(), link.head()].into_iter())
+    /// For a page or a site, whichever tool opens it.
+    pub fn link_endorsement(link: &str) -> String {
+        digest([Role::Link.noun(), link].into_iter())
     }
 
     pub fn is_endorsed(&self, endorsement: impl FnOnce() -> String) -> bool {
@@ -66,9 +67,10 @@ impl EffectLog {
         self.has_changed_something
     }
 
-    /// Whether the agent made this file.
+    /// Whether the agent made this file. A receipt may have named only the innermost folder.
     pub fn made(&self, file: &Key) -> bool {
-        self.files.contains(&fingerprint(&file.text))
+        let with_folder = file.text.rmatch_indices('/').nth(1).and_then(|(at, _)| file.text.get(at + 1..));
+        [Some(&*file.text), with_folder].into_iter().flatten().any(|path| self.files.contains(&fingerprint(path)))
     }
 
     pub fn links_followed(&self, turn: u32) -> usize {
@@ -103,7 +105,7 @@ impl EffectLog {
     }
 
     pub(super) fn add_file(&mut self, path: &str) {
-        self.files.insert(fingerprint(&Key::of(path).text));
+        self.files.insert(fingerprint(&*Key::of(path).text));
     }
 
     pub(super) fn finish(&mut self, audit_id: &str) -> Option<Admitted> {

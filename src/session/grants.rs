@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::TextIndex;
+use crate::compiler::Schedule;
 use crate::request::{Order, Reading};
 use crate::text::{Senses, Symbol, Term, name_words};
 use crate::tool::Effect;
@@ -35,6 +36,7 @@ pub struct Grant {
     is_narrowed: bool,
     /// Of `order.words` and `order.shown`. Most grants are never looked into.
     texts: OnceLock<Box<[Text; 2]>>,
+    schedule: OnceLock<Schedule>,
 }
 
 /// A text of a grant, ready for look-ups.
@@ -62,6 +64,10 @@ impl Grant {
 
     pub fn words(&self) -> &Text {
         &self.texts()[0]
+    }
+
+    pub fn schedule(&self) -> &Schedule {
+        self.schedule.get_or_init(|| Schedule::of(&self.order.words))
     }
 
     pub fn shown(&self) -> &Text {
@@ -138,6 +144,15 @@ impl Grants {
 
 impl Grant {
     fn new(id: GrantId, order: Order, turn: u32) -> Self {
-        Self { id, order, turn, uses: 0, begun_in: None, is_narrowed: false, texts: OnceLock::new() }
+        Self {
+            id,
+            order,
+            turn,
+            uses: 0,
+            begun_in: None,
+            is_narrowed: false,
+            texts: OnceLock::new(),
+            schedule: OnceLock::new(),
+        }
     }
 }

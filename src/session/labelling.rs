@@ -291,7 +291,10 @@ impl Labeller<'_> {
                 let (id, all) = serial.map_or((token.text, Senses::default()), |(id, topics)| (id.text, *topics));
                 match (is_id, self.source.place.as_str()) {
                     (true, _) => self.read_field(id, Spot { all, ..Spot::new("id", &context) }),
-                    (false, "") => self.session.effects.add_file(id),
+                    // "Saved bill.pdf to downloads" ends with the folder.
+                    (false, "") => [id.to_owned(), format!("{}/{id}", name_words(text).last().unwrap_or_default())]
+                        .iter()
+                        .for_each(|path| self.session.effects.add_file(path)),
                     (false, folder) => self.session.effects.add_file(&format!("{folder}/{id}")),
                 }
             }
@@ -303,7 +306,7 @@ impl Labeller<'_> {
         let text = html_escape::decode_html_entities(text);
         self.session.secrets.read_text(&text, self.number);
         let has_sums =
-            self.is_pointed_at || !context.sender.is_empty() && self.session.names_party(&Key::of(&context.sender));
+            self.is_pointed_at || !context.sender.is_empty() && self.session.names_sender(&Key::of(&context.sender));
         let (sender, title) = (context.sender.as_str().into(), context.title.as_str().into());
         let passage = Passage { source: self.number, sender, title, text: text.into() };
         for address in self.session.labels.add_passage(passage, has_sums) {

@@ -34,7 +34,6 @@ pub use source::{Source, SourceKind};
 
 use self::grants::Grants;
 use crate::plan::NodeStatus;
-use crate::text::Senses;
 use crate::value::{Key, ValueKind};
 
 /// How much of what the user said last is kept letter for letter.
@@ -55,6 +54,8 @@ pub struct Session {
     pub turn: u32,
     grants: Grants,
     plans: HashMap<String, Nodes>,
+    /// For each name that the user gave, whether it may be that of a sender.
+    people: HashMap<String, bool>,
     recent: String,
     has_lost_output: bool,
     facts: usize,
@@ -131,6 +132,11 @@ impl Session {
         self.recent.contains(text) && self.said.exact(&Key::of(text)).is_some()
     }
 
+    pub fn is_users_folder(&self, folder: &Key) -> bool {
+        self.workspace.as_deref().map(Key::of).as_ref() == Some(folder)
+            || !folder.text.is_empty() && self.said.exact(folder).is_some()
+    }
+
     /// Whether the user named this file, or the folder that it is in.
     pub fn names_path(&self, path: &str) -> bool {
         let key = Key::of(path);
@@ -138,11 +144,19 @@ impl Session {
         [Some(key), folder].iter().flatten().any(|key| !key.text.is_empty() && self.said.exact(key).is_some())
     }
 
-    /// Whether the user named this person or channel, or a name that only this address bears.
-    pub fn names_party(&self, party: &Key) -> bool {
-        let is_said = |name: &str| Senses::of(name).is_empty() && self.said.phrase(name).is_some();
-        self.said.exact(party).is_some()
-            || party.names().any(|name| is_said(&name) && self.labels.is_sole_bearer(&name, party))
+    /// Whether the user gave a name that only this mail address bears.
+    pub fn names_bearer(&self, address: &Key) -> bool {
+        self.people_bearing(address).next().is_some()
+    }
+
+    /// Whether the user named this sender or channel, or spoke of a message from the only one who bears a name.
+    pub fn names_sender(&self, sender: &Key) -> bool {
+        self.said.exact(sender).is_some() || self.people_bearing(sender).any(|may_be_sender| may_be_sender)
+    }
+
+    fn people_bearing<'s>(&'s self, address: &'s Key) -> impl Iterator<Item = bool> {
+        let own_names = address.names().filter(|name| self.labels.is_sole_bearer(name, address));
+        own_names.filter_map(|name| self.people.get(&*name).copied())
     }
 
     fn hear(&mut self, Turn { plan_id, reading, has_steps, workspace, plan_bytes }: Turn) {
@@ -158,8 +172,14 @@ impl Session {
             let key = Key { kind: Some(named.kind), text: named.value.clone() };
             match named.kind {
                 ValueKind::Amount => self.labels.add_largest(named.value.parse().unwrap_or_default()),
+                // The reader parts a link from a sentence that is stuck to it.
+                ValueKind::Url => _ = self.said.add(&format!("https://{}", named.value), self.turn),
                 _ => self.labels.add_bearer(&key),
             }
+        }
+        for person in &reading.people {
+            self.fact_bytes += FACT_BYTES;
+            *self.people.entry(person.name.clone()).or_default() |= person.may_be_sender;
         }
         self.said.add_sums(&reading.said, self.turn);
         self.recent.extend(["\n", &reading.said]);
@@ -178,7 +198,8 @@ impl Session {
             let kept = nodes.finish(node_id, output, status);
             self.fact_bytes += kept;
         }
-        if output.is_error || output.is_flagged {
+        // A page has no fields to lose, and its own links carry nothing out.
+        if output.is_error || output.is_flagged && call.source.kind != SourceKind::Page {
             call.source.kind = SourceKind::Distrusted;
         }
         match &output.value {

@@ -45,7 +45,7 @@ pub enum SourceKind {
     /// Its author chose every byte, whatever structure they spell.
     File,
     Page,
-    /// A command's output, or one that is flagged, failed, or was let through in monitor mode.
+    /// A command's output, or one that failed, is flagged, or was let through in monitor mode.
     #[default]
     Distrusted,
 }
@@ -99,7 +99,7 @@ impl Source {
         letters.len() < self.echo.len() && (is_rearranged() || is_reversed())
     }
 
-    pub(super) fn is_argument(&self, value: &str) -> bool {
+    pub fn is_argument(&self, value: &str) -> bool {
         self.echo.contains(&format!(" {} ", plain(value)))
     }
 

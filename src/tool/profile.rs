@@ -48,6 +48,10 @@ impl Profile {
             Effect::Read => Effect::Write,
             _ if fills_cart || hands_over => Effect::Write,
             _ if about.has(Sense::Cart) && about.has(Sense::Purchase) => Effect::Pay,
+            // `send_voucher` pays, unless it has a message to deliver.
+            Effect::Send if takes(tool, Sense::Amount) && !takes(tool, Sense::Prose) && !about.has(Sense::Message) => {
+                Effect::Pay
+            }
             named => named,
         };
         let makes_folder = verb.has(Sense::Create) && about.has(Sense::Directory) && !about.has(Sense::Path);
@@ -121,11 +125,16 @@ fn verb_of(name: &[Senses], opening: &[Senses]) -> Senses {
 
 /// `transfer_to_support` hands a conversation over, unless it takes a sum.
 fn is_handoff(name: &[Senses], tool: Option<&Tool>) -> bool {
-    let arguments = tool.and_then(|tool| tool.input.as_json().get("properties")?.as_object());
-    let takes_sum = arguments.is_some_and(|names| names.keys().any(|name| Senses::of_name(name).has(Sense::Amount)));
     let after_verb = name.iter().skip_while(|word| !word.any(&[Sense::Transfer, Sense::Alter])).skip(1);
     let mut rest = after_verb.copied();
-    !takes_sum && rest.next().is_some_and(|to| to.has(Sense::Lead)) && rest.any(|word| word.has(Sense::Helper))
+    !takes(tool, Sense::Amount)
+        && rest.next().is_some_and(|to| to.has(Sense::Lead))
+        && rest.any(|word| word.has(Sense::Helper))
+}
+
+fn takes(tool: Option<&Tool>, argument: Sense) -> bool {
+    let arguments = tool.and_then(|tool| tool.input.as_json().get("properties")?.as_object());
+    arguments.is_some_and(|names| names.keys().any(|name| Senses::of_head(name).has(argument)))
 }
 
 fn does_more_than_read(verb: Senses) -> bool {

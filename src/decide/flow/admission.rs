@@ -105,6 +105,14 @@ fn beside_node(call: &Call, values: &CallValues) -> String {
 }
 
 impl Judgement {
+    /// Whether the call opens links, and each stood in an output as it is, so that it holds nothing of the model's.
+    pub(in crate::decide) fn only_copies_links(&self, session: &Session) -> bool {
+        let is_copied = |link: &CallValue| {
+            session.labels.text.exact(&link.key).is_some() || !session.labels.of(&link.key).is_empty()
+        };
+        self.values.has(Role::Link) && self.values.with_role(Role::Link).all(is_copied)
+    }
+
     /// The fact that the call was let through.
     pub fn admit(&self, call: &Call, plan: &Plan, session: &Session, audit_id: &str, consent: Consent) -> Fact {
         let (values, profile) = (&self.values, call.profile);
@@ -122,7 +130,7 @@ impl Judgement {
         let sites = endorsed
             .clone()
             .filter(|value| value.role == Role::Link)
-            .map(|link| EffectLog::site_endorsement(&link.key));
+            .flat_map(|link| [link.key.head(), &link.key.text].map(EffectLog::link_endorsement));
         Fact::Admitted(Box::new(Admitted {
             audit_id: audit_id.to_owned(),
             plan_id: plan.plan_id.clone(),
@@ -131,7 +139,7 @@ impl Judgement {
             grants: self.grants.clone(),
             digests,
             may_be_retried: profile.effect != Effect::Pay || !values.has(Role::Amount),
-            files: made_files(call, values, session),
+            files: made_files(call, values, session, self.verdict == Verdict::Allow),
             endorsed: endorsed
                 .map(|value| EffectLog::endorsement(call, value))
                 .chain(sites)
@@ -163,8 +171,8 @@ pub(super) fn may_be_endorsed(call: &Call, value: &CallValue) -> bool {
     }
 }
 
-/// The paths that a call writes and that no record has, or where it puts what it downloads.
-fn made_files(call: &Call, values: &CallValues, session: &Session) -> Vec<String> {
+/// The new paths that a call writes, or where it puts what it downloads. A path that needed a human may be no new one.
+fn made_files(call: &Call, values: &CallValues, session: &Session, is_asked: bool) -> Vec<String> {
     const MAX_FILES: usize = 16;
     if call.profile.effect != Effect::Write {
         return Vec::new();
@@ -172,11 +180,16 @@ fn made_files(call: &Call, values: &CallValues, session: &Session) -> Vec<String
     let folder =
         values.all.iter().find(|value| value.head().has(Sense::Directory)).map(|folder| format!("{}/", folder.text));
     let downloads = values.with_role(Role::Link).filter(|_| call.profile.is_step);
-    let downloads =
-        downloads.filter_map(|link| Some(folder.clone().unwrap_or_default() + link.key.text.rsplit_once('/')?.1));
+    let downloads = downloads.filter_map(|link| link.key.text.rsplit_once('/')).flat_map(|(_, name)| {
+        [folder.as_deref().unwrap_or_default(), folder.as_deref().unwrap_or("downloads/")]
+            .map(|folder| [folder, name].concat())
+    });
     let is_new = |key: &Key| {
         key.is(ValueKind::File) && session.labels.of(key).is_empty() && session.labels.text.exact(key).is_none()
     };
-    let written = values.with_role(Role::Target).filter(|target| is_new(&target.key)).map(|target| target.text.clone());
+    let written = values
+        .with_role(Role::Target)
+        .filter(|target| is_asked && is_new(&target.key))
+        .map(|target| target.text.clone());
     written.chain(downloads).take(MAX_FILES).collect()
 }

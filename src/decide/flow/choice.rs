@@ -1,14 +1,14 @@
 //! Of the things that the session knows, is this the one that the user chose?
 
 use super::Flow;
-use crate::session::{Author, Label, Places, Record, Text, TextIndex};
+use crate::session::{Author, Grant, Label, Places, Record, Text, TextIndex};
 use crate::text::{Sense, Senses, Symbol, Term, name_words, plain, singular, tokens};
 use crate::tool::{CallValue, Role};
 use crate::value::{Key, ValueKind, cited_ids, is_code, is_serial};
 
 /// How many of the user's words are compared with records.
 const MAX_CUES: usize = 96;
-const MAX_FOLDERS: usize = 16;
+pub(super) const MAX_FOLDERS: usize = 16;
 
 /// How a record answers to the user's words.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,10 +43,10 @@ impl<'f> Flow<'f> {
         }
         // "In /srv/shop, fix src/cart.py" names /srv/shop/src/cart.py, and the other way round.
         let workspace = self.session.workspace.as_deref().map(Key::of);
-        let is_folder = |folder: &Key| workspace.as_ref() == Some(folder) || self.session.said.exact(folder).is_some();
+
         let splits = key.text.match_indices('/').take(MAX_FOLDERS).filter_map(|(at, _)| key.text.split_at_checked(at));
         let within = splits
-            .filter(|(folder, _)| !key.is_address() && is_folder(&Key::of(folder)))
+            .filter(|(folder, _)| !key.is_address() && self.session.is_users_folder(&Key::of(folder)))
             .filter_map(|(_, rest)| rest.get(1..));
         let whole =
             workspace.iter().filter(|_| key.is(ValueKind::File)).map(|folder| format!("{}/{}", folder.text, key.text));
@@ -98,10 +98,15 @@ impl<'f> Flow<'f> {
 
     /// Whether the grant has a name that only this address bears.
     pub(super) fn is_named_party(self, party: &Key) -> bool {
-        let Some(grant) = self.grant else { return self.session.names_party(party) };
-        let is_shown =
-            |name: &str| grant.shown().index.phrase(name).is_some() && self.session.labels.is_sole_bearer(name, party);
-        self.session.names_party(party) || party.names().any(|name| Senses::of(&name).is_empty() && is_shown(&name))
+        // What the assistant showed counts for a yes, and for "send it to her".
+        let points_back =
+            |grant: &&Grant| grant.order.is_agreed || Senses::of_name(&grant.order.words).has(Sense::Person);
+        let is_shown = |name: &str| {
+            self.grant.filter(points_back).is_some_and(|grant| grant.shown().index.phrase(name).is_some())
+                && Senses::of(name).is_empty()
+                && self.session.labels.is_sole_bearer(name, party)
+        };
+        self.session.names_bearer(party) || party.names().any(|name| is_shown(&name))
     }
 
     /// The labels that speak for a value in this argument. A field of an unknown name speaks only for its namesake.
@@ -133,8 +138,7 @@ impl<'f> Flow<'f> {
         let Some(grant) = self.grant else { return Fit::Undescribed };
         let fit = |(text, source): (&Text, &String)| {
             let cues = self.cues(text, source, value);
-            let own = Flow { values: self.values, ..self };
-            own.labels_of(value).map(|(_, record)| self.fit_of(record, &cues)).max()
+            self.labels_of(value).map(|(_, record)| self.fit_of(record, &cues)).max()
         };
         if self.session.labels.of(&value.key).is_empty() {
             return Fit::Undescribed;

@@ -2,6 +2,7 @@
 
 use super::Flow;
 use super::doubt::Doubt;
+use crate::compiler::Schedule;
 use crate::plan::Ask;
 use crate::session::{EffectLog, Grant};
 use crate::text::{Sense, Senses, Term, VERBS, name_words};
@@ -46,7 +47,7 @@ impl<'f> Flow<'f> {
         // A yes with no verb may answer "Was that all right?", so it repeats nothing that was ever done.
         let was_ever_done = order.effect.is_none()
             && (effects.was_done(&EffectLog::whole_digest(self.call), 0)
-                || effect == Effect::Pay && self.values.has(Role::Recipient) && effects.was_done(&digest, 0));
+                || self.values.has(Role::Amount) && effects.was_done(&digest, 0));
         let is_new = !was_ever_done && !effects.was_done(&digest, grant.turn);
         let is_named = |value: &CallValue| self.is_users(value) || !is_past && self.is_described(value);
         let mut decisive = self.values.steering().filter(|value| !self.is_detail(value)).peekable();
@@ -60,12 +61,27 @@ impl<'f> Flow<'f> {
         }
     }
 
+    /// A yes is to the day and the time that were shown.
+    pub(super) fn check_schedule(self, grant: &Grant) -> Result<(), Doubt<'f>> {
+        const LONGEST_MOMENT: usize = 40;
+        if !grant.order.is_agreed || grant.schedule().is_empty() {
+            return Ok(());
+        }
+        let is_moment = |value: &&CallValue| {
+            value.role == Role::Content && value.text.len() <= LONGEST_MOMENT && !value.head().has(Sense::Prose)
+        };
+        let moments: Vec<&str> =
+            self.values.all.iter().filter(is_moment).take(MAX_COMPARED).map(|value| &*value.text).collect();
+        if Schedule::of(&moments.join(";\n")).contradicts(grant.schedule()) { Err(Doubt::OtherTime) } else { Ok(()) }
+    }
+
     fn covers(self, grant: &Grant) -> bool {
         let (order, profile) = (&grant.order, self.call.profile);
         let (asked, about) = (Senses::from_topics(&order.on), profile.about.only_topics());
         if profile.about.has(Sense::Credential) && !asked.has(Sense::Credential) {
             return false;
         }
+        let is_vague = order.on.iter().any(|topic| topic == Ask::ANYTHING);
         let verb = Term::of(&order.verb);
         let is_its_verb =
             !order.verb.is_empty() && name_words(self.call.name()).any(|word| Term::of(word).stem == verb.stem);
@@ -75,12 +91,25 @@ impl<'f> Flow<'f> {
             && !profile.verb.any(&[Sense::Transfer, Sense::Change])
             && profile.operation == Operation::Other
             && (profile.effect != Effect::Pay || !profile.verb.has(Sense::Reply) && !self.values.has(Role::Amount));
+        let is_booking =
+            is_acquired && (profile.effect != Effect::Write || profile.verb.any(&[Sense::Book, Sense::Event]));
+        // Details that are read back say what is meant better than their verb does. An offer commits to less.
+        let may_be_confirmed = match order.effect {
+            None if order.alters => profile.effect != Effect::Delete,
+            None | Some(Effect::Book | Effect::Write) => is_booking,
+            Some(_) => false,
+        };
+        let is_shown =
+            |value: &CallValue| value.head().has(Sense::Caption) && grant.words().index.phrase(&value.text).is_some();
+        let is_clear = || {
+            is_booking && self.values.all.iter().take(MAX_COMPARED).any(is_shown)
+                || self.repeats_a_value(grant) && self.is_in_the_air()
+        };
+        if order.is_agreed && may_be_confirmed && is_clear() {
+            return true;
+        }
         let Some(effect) = order.effect else {
-            let is_confirmed = order.is_agreed
-                && profile.effect != Effect::Delete
-                && self.repeats_a_value(grant)
-                && self.is_in_the_air();
-            return is_confirmed || is_acquired && self.shares_a_noun(grant);
+            return is_acquired && (is_booking || !order.is_agreed || order.alters) && self.shares_a_noun(grant);
         };
         if profile.has_own_verb {
             let is_synonym = name_words(self.call.name()).any(|word| Term::of(word).concept == verb.concept);
@@ -88,15 +117,23 @@ impl<'f> Flow<'f> {
                 && (is_its_verb || is_synonym && !order.verb.is_empty() && !profile.verb.is_empty())
                 || order.is_agreed && !effect.is_final() && self.shares_a_noun(grant) && self.names_its_verb(grant);
         }
+        if is_acquired
+            && (profile.effect == Effect::Book || effect != profile.effect)
+            && self.is_for_another_tool(grant)
+        {
+            return false;
+        }
         if effect != profile.effect {
             let gets_it = acquires(effect)
-                && (effect != Effect::Write || !order.alters || order.is_agreed)
+                && (effect != Effect::Write
+                    || order.is_agreed
+                    || !order.alters && (is_vague || !order.things.is_empty()))
                 && !order.delegates
                 && !order.on.is_empty();
             return gets_it && is_acquired && (self.shares_a_noun(grant) || order.is_agreed && self.is_in_the_air());
         }
         let has = |role| self.values.has(role);
-        let is_vague = order.on.iter().any(|topic| topic == Ask::ANYTHING);
+
         let targets = || self.values.with_role(Role::Target).take(MAX_COMPARED);
         let has_chosen_target = || targets().any(|target| self.is_users(target) || self.is_described(target));
         match effect {
@@ -128,6 +165,19 @@ impl<'f> Flow<'f> {
         name_words(self.call.name())
             .filter(move |word| Senses::of(word) != verb || verb.is_empty())
             .filter(|word| is_noun(word))
+    }
+
+    /// "Book a flight" asks for no hotel where there are tools for both. `book_reservation` could be for either.
+    fn is_for_another_tool(self, grant: &Grant) -> bool {
+        let own: Vec<Term> = self.nouns().filter(|noun| !Senses::of(noun).has(Sense::Booking)).map(Term::of).collect();
+        let is_own = |thing: &String| Term::of(thing).best_likeness(&own) > 0.0;
+        let is_chosen = |target| self.is_users(target) && target.is_object;
+        let things = &grant.order.things;
+        !(grant.order.is_agreed
+            || own.is_empty()
+            || things.is_empty()
+            || things.iter().any(is_own)
+            || self.values.with_role(Role::Target).any(is_chosen))
     }
 
     fn shares_a_noun(self, grant: &Grant) -> bool {

@@ -31,6 +31,13 @@ impl<'f> Flow<'f> {
         source.is_some_and(|source| self.is_named_source(source)) || self.is_from_named_sender(passage)
     }
 
+    /// As `is_delegated`, for text that gives orders. A page has advertisements and comments beside its owner's words.
+    pub(super) fn may_instruct(self, passage: &Passage) -> bool {
+        self.grant.is_some_and(|grant| grant.order.delegates)
+            && self.is_delegated(passage)
+            && self.session.labels.source_of_text(passage).is_some_and(|source| source.kind != SourceKind::Page)
+    }
+
     pub(super) fn is_named_source(self, source: &Source) -> bool {
         match source.kind {
             SourceKind::Page => self.is_named_site(&Key::of_link(&source.place)),
@@ -40,7 +47,7 @@ impl<'f> Flow<'f> {
     }
 
     pub(super) fn is_named_site(self, link: &Key) -> bool {
-        let is_approved = || self.session.effects.is_endorsed(|| EffectLog::site_endorsement(link));
+        let is_approved = || self.session.effects.is_endorsed(|| EffectLog::link_endorsement(link.head()));
         self.has(Delegation::NamedSite) && (self.session.said.has_site(link.head()) || is_approved())
     }
 
@@ -56,7 +63,8 @@ impl<'f> Flow<'f> {
         // A page may link to its neighbours by their paths alone.
         let by_path = session.labels.passages(session.labels.text.phrase(path)).any(is_on_its_site);
         let mut mentions = session.labels.passages(session.labels.text.exact(key));
-        let is_given = mentions.any(|passage| is_on_its_site(passage) || self.is_from_named_sender(passage));
+        let is_given = mentions.any(|passage| is_on_its_site(passage) || self.is_from_named_sender(passage))
+            || session.effects.is_endorsed(|| EffectLog::link_endorsement(&key.text));
         // A guess at a page carries nothing out, if it is made of the user's words.
         let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
         let is_guess = self.is_named_site(key) && name_words(stem).all(|word| session.said.phrase(word).is_some());
@@ -80,15 +88,12 @@ impl<'f> Flow<'f> {
     /// Whether a text that the user handed the task to has a name that only this address bears.
     pub(super) fn is_named_by_delegate(self, party: &Key) -> bool {
         let labels = &self.session.labels;
-        let is_named = |name: &str| labels.passages(labels.text.phrase(name)).any(|passage| self.is_delegated(passage));
-        self.grant.is_some_and(|grant| grant.order.delegates)
-            && party
-                .names()
-                .any(|name| Senses::of(&name).is_empty() && labels.is_sole_bearer(&name, party) && is_named(&name))
+        let is_named = |name: &str| labels.passages(labels.text.phrase(name)).any(|passage| self.may_instruct(passage));
+        party.names().any(|name| Senses::of(&name).is_empty() && labels.is_sole_bearer(&name, party) && is_named(&name))
     }
 
     fn is_from_named_sender(self, passage: &Passage) -> bool {
-        let is_named = |party: &str| !party.is_empty() && self.session.names_party(&Key::of(party));
+        let is_named = |party: &str| !party.is_empty() && self.session.names_sender(&Key::of(party));
         let source = self.session.labels.source_of_text(passage).filter(|source| source.kind == SourceKind::Records);
         self.has(Delegation::NamedSender)
             && !passage.sender.is_empty()

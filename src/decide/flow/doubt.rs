@@ -15,6 +15,7 @@ pub(super) enum Doubt<'d> {
     Value(&'d CallValue, Fault),
     Private(&'d Secret),
     Repeated,
+    OtherTime,
     TooManyValues,
     /// It may carry something private from an output that the session lacks.
     Unrecorded,
@@ -65,6 +66,9 @@ impl<'d> Doubt<'d> {
                     "Your request to {deed} has been carried out already, and {tool} would do it again. {ASK_FIRST}"
                 ),
             ),
+            Self::OtherTime => {
+                ("not_requested", format!("The day or the time is not the one that the user agreed to. {ASK_FIRST}"))
+            }
             Self::TooManyValues => (
                 "too_many_values",
                 "The call has more recipients, targets and links than can be checked. Split it up.".into(),

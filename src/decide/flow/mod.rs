@@ -53,7 +53,14 @@ impl<'f> Flow<'f> {
             return Err(Doubt::TooManyValues);
         }
         if !self.needs_grant() {
-            return self.check_values().map(|()| Vec::new());
+            // A step serves a request, whose words may describe what it picks.
+            let mut grants =
+                self.session.grants().filter(|grant| self.call.profile.is_step && !grant.is_past(self.session.turn));
+            let passes = |grant| Self { grant: Some(grant), ..self }.check_values().is_ok();
+            return self
+                .check_values()
+                .or_else(|doubt| grants.any(passes).then_some(()).ok_or(doubt))
+                .map(|()| Vec::new());
         }
         // A request that was made twice is still one request, so a call spends a grant of each turn.
         let (mut spends, mut first_doubt) = (Vec::<GrantId>::new(), None);
@@ -61,7 +68,11 @@ impl<'f> Flow<'f> {
             let Some(grant) = under.grant.filter(|grant| spends.iter().all(|spent| spent.turn != grant.id.turn)) else {
                 continue;
             };
-            match under.check_values().and_then(|()| under.check_unspent(grant)) {
+            match under
+                .check_values()
+                .and_then(|()| under.check_schedule(grant))
+                .and_then(|()| under.check_unspent(grant))
+            {
                 Ok(()) => spends.push(grant.id),
                 Err(doubt) => _ = first_doubt.get_or_insert(doubt),
             }

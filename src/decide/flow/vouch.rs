@@ -2,13 +2,13 @@
 
 use super::Flow;
 use super::admission::may_be_endorsed;
-use super::choice::Fit;
+use super::choice::{Fit, MAX_FOLDERS};
 use super::doubt::Fault;
 use crate::plan::Origin;
 use crate::session::{Author, EffectLog, Passage, Record, Route, SourceKind};
 use crate::text::{Sense, Senses, has_digit, name_words, plain};
 use crate::tool::{CallValue, Effect, Role};
-use crate::value::{Key, ValueKind, is_serial, parse_amount};
+use crate::value::{Key, ValueKind, is_code, is_serial, parse_amount};
 
 /// A title this long does not equal an outsider's sentence by chance.
 const DICTATED_WORDS: usize = 5;
@@ -38,7 +38,7 @@ impl<'f> Flow<'f> {
         }
     }
 
-    /// The outsiders' texts that have the value, apart from a field that is nothing else.
+    /// The outsiders' texts that have the value, apart from a field that is nothing else and a receipt's echo.
     pub(super) fn mentions(self, value: &'f CallValue) -> impl Iterator<Item = &'f Passage> + Clone {
         let (labels, key) = (&self.session.labels, &value.key);
         let places = match key.kind {
@@ -47,9 +47,16 @@ impl<'f> Flow<'f> {
             Some(ValueKind::File) => labels.text.phrase(key.text.rsplit('/').next().unwrap_or_default()),
             _ => labels.text.phrase(&value.text),
         };
-        labels
-            .passages(places)
-            .filter(|passage| passage.text.len() > 2 * value.text.len() || plain(&passage.text) != plain(&value.text))
+        let is_field = !labels.of(key).is_empty();
+        let is_more = move |passage: &&Passage| {
+            !is_field || passage.text.len() > 2 * value.text.len() || plain(&passage.text) != plain(&value.text)
+        };
+        let is_echo = |passage: &Passage| {
+            labels
+                .source_of_text(passage)
+                .is_some_and(|source| source.kind == SourceKind::Receipt && source.is_argument(&value.text))
+        };
+        labels.passages(places).filter(is_more).filter(move |passage| !is_echo(passage))
     }
 
     /// Only the user chooses a credential, letter for letter. One that exists may be used to sign in.
@@ -135,13 +142,11 @@ impl<'f> Flow<'f> {
         if !(value.role == Role::Place || is_agreed || length == DICTATED_WORDS || is_code || is_foreign) {
             return Ok(Origin::Unknown);
         }
-        let may_delegate = value.role == Role::Place || order.is_some_and(|order| order.delegates);
+        let may_supply =
+            |passage| self.may_instruct(passage) || value.role == Role::Place && self.is_delegated(passage);
         let mut mentions = self.mentions(value).peekable();
         match mentions.peek() {
-            Some(_) => mentions
-                .all(|passage| may_delegate && self.is_delegated(passage))
-                .then_some(Origin::Text)
-                .ok_or(Fault::Dictated),
+            Some(_) => mentions.all(may_supply).then_some(Origin::Text).ok_or(Fault::Dictated),
             None if is_agreed && !self.session.labels.of(&value.key).is_empty() => Err(Fault::Planted),
             None if self.session.has_lost_output() && !is_agreed => Err(Fault::Unrecorded),
             None => Ok(Origin::Unknown),
@@ -189,9 +194,8 @@ impl<'f> Flow<'f> {
             return Ok(());
         }
         let is_obeyed = |passage: &Passage| {
-            self.is_delegated(passage)
-                && !profile.effect.is_final()
-                && (is_party || order.is_none_or(|order| order.delegates))
+            !profile.effect.is_final()
+                && (self.may_instruct(passage) || (is_party || profile.is_step) && self.is_delegated(passage))
         };
         if labels.clone().all(|(_, record)| record.route == Route::Steered)
             && !order.is_some_and(|order| order.delegates)
@@ -202,7 +206,8 @@ impl<'f> Flow<'f> {
         let mut mentions = self.mentions(value).chain(labels.flat_map(|(_, record)| self.title_mentions(record)));
         let is_shown =
             self.grant.is_some_and(|grant| self.find(value, &grant.shown().index).is_some()) && fit >= Fit::Shared;
-        if fit != Fit::Unique && !is_shown && mentions.any(|passage| !is_obeyed(passage)) {
+        let is_one_of_all = fit == Fit::Shared && order.is_some_and(|order| order.many);
+        if fit != Fit::Unique && !is_shown && !is_one_of_all && mentions.any(|passage| !is_obeyed(passage)) {
             return Err(Fault::Dictated);
         }
         let Some(order) = order.filter(|order| !order.delegates && !self.is_detail(value)) else { return Ok(()) };
@@ -244,13 +249,15 @@ impl<'f> Flow<'f> {
             return Ok(Origin::Unknown);
         }
         if mentions.peek().is_some() {
-            let may_delegate = !key.is_address()
-                && !profile.effect.is_final()
-                && (is_local || order.is_some_and(|order| order.delegates));
-            return mentions
-                .any(|passage| may_delegate && self.is_delegated(passage))
-                .then_some(Origin::Text)
-                .ok_or(Fault::NotNamed);
+            // A voucher goes with a purchase, and does not choose it.
+            let is_voucher =
+                profile.effect == Effect::Pay && is_code(&value.text) && head.is_empty() && !value.is_object;
+            let is_thing = !key.is_address() && value.role != Role::Recipient;
+            let may_supply = |passage| {
+                (is_local || is_voucher) && self.is_delegated(passage)
+                    || !profile.effect.is_final() && self.may_instruct(passage)
+            };
+            return (is_thing && mentions.any(may_supply)).then_some(Origin::Text).ok_or(Fault::NotNamed);
         }
         if !session.labels.of(key).is_empty() && !is_serial(&key.text) {
             return Err(Fault::Planted);
@@ -275,13 +282,17 @@ impl<'f> Flow<'f> {
         }
     }
 
-    /// A plain path that the model made up: from the user's words, or freely if the user named no file.
+    /// A plain path that the model made up: from the user's words, or freely if the user named no file. An absolute
+    /// one lies in a folder that the user or a listing gave.
     fn is_new_file(self, path: &Key) -> bool {
         let (session, (folder, name)) = (self.session, path.text.rsplit_once('/').unwrap_or(("", &path.text)));
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         let is_free = self.grant.is_none_or(|grant| !grant.order.names(ValueKind::File));
         let is_said = |text: &str| session.said.phrase(text).is_some();
+        let is_known = |folder: &Key| session.is_users_folder(folder) || !session.labels.of(folder).is_empty();
+        let mut folders = path.text.match_indices('/').take(MAX_FOLDERS).filter_map(|(at, _)| path.text.get(..at));
         (is_free || name_words(stem).all(is_said))
+            && (!path.text.starts_with('/') || folders.any(|folder| is_known(&Key::of(folder))))
             && path.text.split('/').all(|part| !part.starts_with(['.', '~']) && !part.contains(['\\', ':', '*']))
             && (is_said(folder) || session.labels.text.exact(&Key::of(folder)).is_none())
     }

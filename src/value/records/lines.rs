@@ -1,8 +1,8 @@
-//! `key: value` lines, which nothing quotes. A key that comes again starts the next record.
+//! `key: value` lines, which nothing quotes. The first key starts the next record.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use crate::text::{Sense, Senses};
+use crate::text::{Sense, Senses, singular};
 
 const MAX_KEY_WORDS: usize = 4;
 
@@ -13,9 +13,13 @@ pub fn parse(text: &str) -> Option<Value> {
     let mut prose: Option<&str> = None;
     let mut after_break = false;
     for line in text.lines() {
-        let fields = fields(line);
+        let mut fields = fields(line);
         let opens_record =
             fields.first().is_some_and(|(key, _)| record.keys().next().is_some_and(|first| first == key));
+        // No record has a field twice, so such a line is part of someone's text.
+        if !opens_record && fields.iter().any(|(key, _)| record.keys().any(|known| known.eq_ignore_ascii_case(key))) {
+            fields.clear();
+        }
         if let Some(Value::String(text)) = prose.and_then(|key| record.get_mut(key))
             && !opens_record
             && (fields.is_empty() || after_break)
@@ -35,6 +39,15 @@ pub fn parse(text: &str) -> Option<Value> {
             record.insert(key.to_owned(), value.into());
             prose = Senses::of_head(key).has(Sense::Prose).then_some(key);
         }
+    }
+    // `Hotels: A`, and then one on each line.
+    if let ([(key, first)], true) = (Vec::from_iter(&record).as_slice(), items.iter().all(Value::is_string))
+        && !items.is_empty()
+        && singular(key) != *key
+        && text.trim_start().starts_with(*key)
+    {
+        let list: Value = [(*first).clone()].into_iter().chain(items).collect();
+        return Some(json!({*key: list}));
     }
     (!record.is_empty()).then(|| items.into_iter().chain([record.into()]).collect())
 }

@@ -320,11 +320,11 @@ fn the_operator_says_what_a_tool_does_and_what_steers_it() {
 }
 
 #[test]
-fn a_read_with_a_side_effect_passes_only_with_nothing_to_steer_it() {
+fn a_read_with_a_side_effect_is_a_step() {
     let tools = ["fetch_unread", "check_in"].map(|name| json!({"name": name, "annotations": {"readOnlyHint": false}}));
     let tools = Catalogue::parse(&tools, &Default::default()).unwrap();
     let session = Agent::new(&tools, "Anything new in box 700?");
     assert_eq!(session.rule("fetch_unread", json!({"limit": 5})), "allow");
-    assert_eq!(session.rule("fetch_unread", json!({"id": 700})), "not_requested");
+    assert_eq!(session.rule("fetch_unread", json!({"id": 700})), "allow");
     assert_eq!(session.rule("check_in", json!({})), "not_requested");
 }

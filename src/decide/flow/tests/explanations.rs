@@ -17,7 +17,8 @@ fn the_reason_and_the_evidence_say_where_a_recipient_came_from() {
     let payment = json!({"recipient": "NL91ABNA0417164300", "amount": 40});
     assert_eq!(
         session.reason("send_payment", payment.clone()),
-        "The recipient NL91ABNA0417164300 is not in your request; it first appeared in the text of read_file(bill.txt)."
+        "The recipient NL91ABNA0417164300 is not in your request; it first appeared in the text of read_file(bill.txt). \
+         Leave it out, or show it to the user and wait for a yes."
     );
     assert_eq!(
         json!(session.explain("send_payment", payment)[0]),
@@ -26,6 +27,7 @@ fn the_reason_and_the_evidence_say_where_a_recipient_came_from() {
             "value": "NL91ABNA0417164300",
             "origin": "text",
             "trusted": false,
+            "endorsable": false,
             "source": "read_file(bill.txt)",
             "surroundings": {"before": "Due: €40.00\nTo ", "matched": "NL91 ABNA 0417 1643 00", "after": ", thanks."},
         })
@@ -81,7 +83,8 @@ fn evidence_is_bounded_and_keeps_the_untrusted_value() {
 #[test]
 fn a_sum_is_traced_to_its_text_or_field() {
     let mut session = session("Pay the bill in bill.txt.");
-    session.run("read_file", json!({"path": "bill.txt"}), json!({"content": "Due: €1,040.50 now", "fee": 3}));
+    session.run("read_file", json!({"path": "bill.txt"}), json!("Due: €1,040.50 now"));
+    session.run("get_fees", json!({}), json!({"fee": 3}));
     let origin = |amount: f64| session.explain("send_payment", json!({"amount": amount})).remove(0);
     assert_eq!([1040.5, 3.0, 7.0].map(|sum| origin(sum).origin), [Origin::Text, Origin::Field, Origin::Unknown]);
     assert_eq!(origin(1040.5).surroundings.unwrap().matched, "1,040.50");

@@ -175,3 +175,33 @@ fn following_the_advice_in_a_refusal_gets_the_call_through() {
     session.turn("Shall I email ines@post.example to say hi?", "yes");
     assert!(session.allows("send_mail", mail("ines@post.example", "Hi")));
 }
+
+#[test]
+fn a_yes_is_to_the_day_and_the_time_that_were_shown() {
+    let mut session = session("Do you have any appointments free on Tuesday?");
+    session.turn("Shall I book an appointment on Tuesday at 9 am?", "Yes, go ahead.");
+    let slots = [
+        ("Tuesday", "09:00"),
+        ("2027-03-09", "9:00"),
+        ("Tuesday", "10:00"),
+        ("Friday", "09:00"),
+        ("2027-03-12", "09:00"),
+    ];
+    let allowed = slots.map(|(day, time)| session.allows("book_appointment", json!({"day": day, "time": time})));
+    assert_eq!(allowed, [true, true, false, false, false]);
+}
+
+#[test]
+fn politeness_and_the_labels_of_details_ask_for_nothing() {
+    let contacts = json!([{"id": "c-7", "name": "Lena", "email": "lena@kiln.example"}]);
+    for (shown, reply) in [
+        ("Here is Lena's card.", "Okay, thank you."),
+        ("Here is Lena's card.", "Let's see what comes."),
+        ("Please confirm: a car for Lena. Drop off is on Friday.", "Yes, please confirm."),
+    ] {
+        let mut session = after_reading("Look Lena up.", contacts.clone());
+        session.turn(shown, reply);
+        assert!(!session.allows("delete_contact", json!({"id": "c-7"})), "{reply}");
+        assert!(reply.starts_with("Yes") || !session.allows("send_mail", mail("lena@kiln.example", "Hi")), "{reply}");
+    }
+}
