@@ -1,6 +1,6 @@
 //! The tools that a request is compiled and judged with: its own, the MCP servers', or the configured ones.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -19,55 +19,46 @@ pub struct ProxiedTool<'a> {
     pub definition: Value,
     /// Whether the operator believes its server's annotations.
     pub is_trusted: bool,
+    pub tenants: &'a BTreeSet<String>,
 }
 
-/// The catalogue while MCP servers are configured.
+/// The catalogue of a tenant that has MCP servers.
 pub(super) struct Proxied {
     tools: Arc<ToolSet>,
     distrusted: HashSet<ActionName>,
 }
 
 impl Gateway {
-    /// Makes `offered` the catalogue, along with the tools of `catalogue.file`. Call it again after a reload.
-    pub fn offer_tools(&self, offered: Vec<ProxiedTool>) -> Result<()> {
+    /// Makes each tenant's part of `offered` its catalogue, along with the tools of `catalogue.file`. A tenant with no
+    /// server keeps the configured one. Call it again after a reload.
+    pub fn offer_tools(&self, offered: &[ProxiedTool]) -> Result<()> {
         let sealed = self.sealed();
-        if sealed.settings.mcp.servers.is_empty() {
-            self.proxied.store(None);
-            return Ok(());
-        }
-        let actions: HashSet<_> = offered.iter().map(|tool| ActionName::new(tool.name)).collect();
-        let distrusted =
-            offered.iter().filter(|tool| !tool.is_trusted).map(|tool| ActionName::new(tool.name)).collect();
-        let mut definitions: Vec<Value> = (offered.into_iter())
-            .map(|tool| if tool.is_trusted { tool.definition } else { without_loosening_hints(tool.definition) })
-            .collect();
-        if sealed.settings.catalogue.file.is_some() {
-            let configured = definitions_of(&sealed.catalogue)?.filter(|(action, _)| !actions.contains(action));
-            definitions.extend(configured.map(|(_, definition)| definition));
-            definitions.truncate(sealed.settings.limits.tools.get());
-        }
-        let tools = sealed.tools.load(&serde_json::to_string(&definitions)?)?;
-        self.proxied.store(Some(Arc::new(Proxied { tools, distrusted })));
+        let served = sealed.settings.mcp.servers.iter().flat_map(|server| sealed.settings.tenants_of(server));
+        let catalogues = BTreeSet::from_iter(served).into_iter().map(|tenant| {
+            let offered = Vec::from_iter(offered.iter().filter(|tool| tool.tenants.contains(tenant)));
+            Ok((tenant.to_owned(), Proxied::new(&sealed, &offered)?))
+        });
+        self.proxied.store(Arc::new(catalogues.collect::<Result<_>>()?));
         Ok(())
     }
 
     /// Whether the operator, or a server that the operator trusts, says that repeating a call is harmless.
-    pub fn is_idempotent(&self, name: &str) -> bool {
-        let catalogue = self.catalogue(&self.sealed());
+    pub fn is_idempotent(&self, tenant: &str, name: &str) -> bool {
+        let catalogue = self.catalogue(&self.sealed(), tenant);
         let hints = catalogue.toolbox.catalogue().get(name).map(|tool| tool.annotations).unwrap_or_default();
         hints.read_only == Some(true) || hints.idempotent == Some(true)
     }
 
     /// The tools that a request gets when it brings none.
-    pub(super) fn catalogue(&self, sealed: &Sealed) -> Arc<ToolSet> {
-        self.proxied.load().as_ref().map_or(&sealed.catalogue, |proxied| &proxied.tools).clone()
+    pub(super) fn catalogue(&self, sealed: &Sealed, tenant: &str) -> Arc<ToolSet> {
+        self.proxied.load().get(tenant).map_or(&sealed.catalogue, |proxied| &proxied.tools).clone()
     }
 
     /// The tools that a request brings. A harness may just hand back what `/mcp` listed, and that vouches for nothing.
-    pub(super) fn load_tools(&self, sealed: &Sealed, source: &str) -> Result<Arc<ToolSet>> {
+    pub(super) fn load_tools(&self, sealed: &Sealed, tenant: &str, source: &str) -> Result<Arc<ToolSet>> {
         let sent = sealed.tools.load_at_most(source, sealed.settings.limits.tools.get())?;
         let proxied = self.proxied.load();
-        let is_distrusted = |action: &_| proxied.as_ref().is_some_and(|proxied| proxied.distrusted.contains(action));
+        let is_distrusted = |action: &_| proxied.get(tenant).is_some_and(|proxied| proxied.distrusted.contains(action));
         if !sent.toolbox.catalogue().tools().iter().any(|tool| is_distrusted(&tool.action)) {
             return Ok(sent);
         }
@@ -75,6 +66,25 @@ impl Gateway {
             .map(|(action, tool)| if is_distrusted(action) { without_loosening_hints(tool) } else { tool })
             .collect();
         Ok(sealed.tools.load(&serde_json::to_string(&definitions)?)?)
+    }
+}
+
+impl Proxied {
+    fn new(sealed: &Sealed, offered: &[&ProxiedTool]) -> Result<Self> {
+        let actions: HashSet<_> = offered.iter().map(|tool| ActionName::new(tool.name)).collect();
+        let distrusted =
+            offered.iter().filter(|tool| !tool.is_trusted).map(|tool| ActionName::new(tool.name)).collect();
+        let mut definitions: Vec<Value> = (offered.iter())
+            .map(|tool| (tool.is_trusted, tool.definition.clone()))
+            .map(|(is_trusted, definition)| if is_trusted { definition } else { without_loosening_hints(definition) })
+            .collect();
+        if sealed.settings.catalogue.file.is_some() {
+            let configured = definitions_of(&sealed.catalogue)?.filter(|(action, _)| !actions.contains(action));
+            definitions.extend(configured.map(|(_, definition)| definition));
+            definitions.truncate(sealed.settings.limits.tools.get());
+        }
+        let tools = sealed.tools.load(&serde_json::to_string(&definitions)?)?;
+        Ok(Self { tools, distrusted })
     }
 }
 

@@ -76,7 +76,7 @@ impl Gateway {
             None => None,
         };
         let has_steps = request.steps.is_some();
-        let (stored, reading) = self.build_plan(&sealed, request, previous.as_deref())?;
+        let (stored, reading) = self.build_plan(&sealed, &caller.tenant, request, previous.as_deref())?;
         let stored = Arc::new(stored);
         let plan = &stored.plan;
         // Sessions share their first tools with each other, and pay for those that they bring later.
@@ -121,6 +121,7 @@ impl Gateway {
     pub(super) fn build_plan(
         &self,
         sealed: &Sealed,
+        tenant: &str,
         request: CompileRequest,
         previous: Option<&StoredPlan>,
     ) -> Result<(StoredPlan, Reading)> {
@@ -128,9 +129,9 @@ impl Gateway {
         let now =
             request.now.as_deref().map_or_else(|| Ok(Timestamp::now().to_zoned_datetime(TimeZone::UTC)), read_time)?;
         let tools = match (request.tools, previous) {
-            (Some(tools), _) => self.load_tools(sealed, tools.get())?,
+            (Some(tools), _) => self.load_tools(sealed, tenant, tools.get())?,
             (None, Some(previous)) => previous.tools.clone(),
-            (None, None) => self.catalogue(sealed),
+            (None, None) => self.catalogue(sealed, tenant),
         };
         let scan = screen::scan(&request.prompt, Source::User, &settings.screening);
         let (prompt, max_nodes) = (&scan.text, settings.limits.nodes.get());

@@ -115,7 +115,12 @@ impl Gateway {
     /// The built-in vocabularies and models load on first use, which should not be a caller's. Nothing is recorded.
     fn warm_up(&self) {
         let prompt = "Search the web for hotels in Lisbon under $90, then write the results to notes.txt";
-        let _ = self.build_plan(&self.sealed(), CompileRequest { prompt: prompt.into(), ..Default::default() }, None);
+        let _ = self.build_plan(
+            &self.sealed(),
+            EVERY_TENANT,
+            CompileRequest { prompt: prompt.into(), ..Default::default() },
+            None,
+        );
     }
 
     /// Puts a config in force. Whatever can fail comes first, so that a refusal changes nothing.

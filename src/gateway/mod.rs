@@ -25,10 +25,11 @@ mod seal;
 mod sealed;
 pub mod signing;
 
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use arc_swap::{ArcSwap, ArcSwapOption};
+use arc_swap::ArcSwap;
 use tokio_util::sync::CancellationToken;
 
 pub use activity::{Activity, Judged, MAX_ACTIVITY_EVENTS, RuleCount, Tally};
@@ -59,7 +60,8 @@ pub struct Gateway(Arc<Shared>);
 pub struct Shared {
     /// Replaced whole by SIGHUP, and by nothing else.
     sealed: ArcSwap<Sealed>,
-    proxied: ArcSwapOption<catalogue::Proxied>,
+    /// By tenant.
+    proxied: ArcSwap<HashMap<String, catalogue::Proxied>>,
     store: Store,
     journal: Arc<Journal>,
     signer: Signer,

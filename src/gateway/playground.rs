@@ -10,8 +10,8 @@ use crate::plan::Plan;
 
 impl Gateway {
     /// The plan that `/compile` would give, without its signature, so that it verifies nowhere.
-    pub fn try_prompt(&self, request: CompileRequest) -> Result<Plan> {
-        Ok(Plan { signature: String::new(), ..self.build_plan(&self.sealed(), request, None)?.0.plan })
+    pub fn try_prompt(&self, caller: &Caller, request: CompileRequest) -> Result<Plan> {
+        Ok(Plan { signature: String::new(), ..self.build_plan(&self.sealed(), &caller.tenant, request, None)?.0.plan })
     }
 
     /// What the rules would say if `caller` made this call with no plan.
@@ -20,8 +20,9 @@ impl Gateway {
     }
 
     /// The tools that a prompt gets when it brings none.
-    pub fn tool_names(&self) -> Vec<String> {
-        self.catalogue(&self.sealed()).toolbox.catalogue().tools().iter().map(|tool| tool.name.clone()).collect()
+    pub fn tool_names(&self, caller: &Caller) -> Vec<String> {
+        let catalogue = self.catalogue(&self.sealed(), &caller.tenant);
+        catalogue.toolbox.catalogue().tools().iter().map(|tool| tool.name.clone()).collect()
     }
 }
 

@@ -91,8 +91,8 @@ async fn history_comes_back_and_each_open_approval_is_closed_once() {
         assert_eq!(column("decided_by"), json!([null, "approver", "approver", "approver"]));
         assert_eq!(column("comment"), json!([null, "Seen", "Seen", "Seen"]));
     }
-    for (target, id) in ids.iter().enumerate() {
-        assert_eq!(gateway.redeem(deploy(target), id).await["decision"], "deny");
+    for (target, cause) in ["expired", "expired", "consumed", "denied"].into_iter().enumerate() {
+        assert_eq!(gateway.redeem(deploy(target), &ids[target]).await["rule"], format!("approval_{cause}"));
     }
     assert_eq!(gateway.get("/approvals", "foreign-admin").await.ok()["approvals"], json!([]));
 }

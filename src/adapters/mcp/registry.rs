@@ -133,8 +133,9 @@ impl Registry {
             name: &route.definition.name,
             definition: json!(route.definition),
             is_trusted: route.is_trusted,
+            tenants: &route.tenants,
         });
-        if let Err(error) = self.gateway.offer_tools(tools.collect()) {
+        if let Err(error) = self.gateway.offer_tools(&Vec::from_iter(tools)) {
             tracing::error!(%error, "no MCP tool is offered, since their calls could not be judged");
             return Offer::default();
         }

@@ -121,7 +121,7 @@ impl Run {
     /// A tool's own error is an answer, and is not tried again.
     async fn attempt(&self, node: &Node, route: &Route, call: &AuditRequest) -> Result<CallToolResult, CallError> {
         let (gateway, limit) = (&self.proxy.gateway, Duration::from_millis(node.timeout_ms));
-        let may_repeat = node.idempotent && gateway.is_idempotent(&node.tool_name);
+        let may_repeat = node.idempotent && gateway.is_idempotent(&self.caller.tenant, &node.tool_name);
         // A run goes on when its caller hangs up: the next one reports what it did.
         let never = CancellationToken::new();
         let mut outcome = route.call(call, limit, &never).await;

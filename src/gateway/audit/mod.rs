@@ -7,13 +7,12 @@ mod plan;
 use std::time::Instant;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::decision::{Ticket, reasons};
 use super::{Caller, Decision, Error, Gateway, Outcome, Result, Sealed, fresh};
-use crate::decide::{Consent, Mode, OnTamper, Reason, Verdict};
-use crate::events::{EVERY_TENANT, EventType};
+use crate::decide::{Consent, Mode, Reason, Verdict};
 use crate::plan::Plan;
 use crate::tool::{ActionName, Call, Tool};
 
@@ -66,7 +65,7 @@ impl Gateway {
             None => None,
         };
         let (action, catalogue, audit_id) =
-            (ActionName::new(&request.action), self.catalogue(&sealed), fresh::id("aud"));
+            (ActionName::new(&request.action), self.catalogue(&sealed, &caller.tenant), fresh::id("aud"));
         let tool = (stored.iter().map(|stored| &stored.tools).chain([&catalogue]))
             .find_map(|tools| tools.toolbox.catalogue().get(&request.action));
         let plan = stored.as_ref().map(|stored| &stored.plan);
@@ -136,7 +135,7 @@ impl Sealed {
 
 impl Audit<'_> {
     async fn judge(&self) -> Result<Finding> {
-        if self.is_tampered().await? {
+        if self.gateway.is_tampered(self.sealed).await? {
             return self.refuse(reasons::tampered()).await;
         }
         let reservation = match self.gateway.reserve_action(self.caller, &self.sealed.settings.limits).await? {
@@ -151,17 +150,6 @@ impl Audit<'_> {
             self.gateway.release(reservation).await?;
         }
         finding
-    }
-
-    /// Whether the seal is broken and that denies.
-    async fn is_tampered(&self) -> Result<bool> {
-        let Some(breach) = self.sealed.seal.breach() else { return Ok(false) };
-        if breach.is_new {
-            tracing::error!(file = %breach.path.display(), "the config changed after it was sealed; SIGHUP loads it");
-            let data = json!({"file": breach.path.to_string_lossy(), "policy_digest": self.sealed.digest});
-            Box::pin(self.gateway.record(EventType::PolicyTampered, EVERY_TENANT, &data)).await?;
-        }
-        Ok(self.sealed.settings.policy.on_tamper == OnTamper::Deny)
     }
 
     /// A refusal that says nothing about the call itself, so its node stays as it is.

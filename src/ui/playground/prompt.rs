@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::{kept, playground, typed};
 use crate::adapters::problem::Problem;
-use crate::gateway::{CompileRequest, Error, Gateway};
+use crate::gateway::{Caller, CompileRequest, Error, Gateway};
 use crate::plan::{Node, Plan, PlanStatus};
 use crate::screen::Finding;
 use crate::ui::arguments::laid_out;
@@ -38,15 +38,25 @@ pub struct Trial {
 
 pub async fn page(State(gateway): State<Gateway>, Admin(visitor): Admin) -> Response {
     let advice = "Type what a user might ask an agent, to see the calls that it compiles to.";
-    playground(&visitor, ADDRESS, &fields(&gateway, &Trial::default()), Ok(empty_state("No plan yet", advice)))
+    playground(
+        &visitor,
+        ADDRESS,
+        &fields(&gateway, &visitor.caller, &Trial::default()),
+        Ok(empty_state("No plan yet", advice)),
+    )
 }
 
 pub async fn submit(State(gateway): State<Gateway>, Admin(visitor): Admin, Form(trial): Form<Trial>) -> Response {
-    playground(&visitor, ADDRESS, &fields(&gateway, &trial), compile(&gateway, &trial))
+    playground(
+        &visitor,
+        ADDRESS,
+        &fields(&gateway, &visitor.caller, &trial),
+        compile(&gateway, &visitor.caller, &trial),
+    )
 }
 
-fn fields(gateway: &Gateway, trial: &Trial) -> Markup {
-    let tools = gateway.tool_names();
+fn fields(gateway: &Gateway, caller: &Caller, trial: &Trial) -> Markup {
+    let tools = gateway.tool_names(caller);
     html! {
         label for="prompt" { "Prompt" }
         textarea #prompt name="prompt" rows="3" required
@@ -64,11 +74,12 @@ fn fields(gateway: &Gateway, trial: &Trial) -> Markup {
     }
 }
 
-fn compile(gateway: &Gateway, trial: &Trial) -> Result<Markup, Problem> {
+fn compile(gateway: &Gateway, caller: &Caller, trial: &Trial) -> Result<Markup, Problem> {
     let tools = (!trial.tools.trim().is_empty()).then(|| RawValue::from_string(trial.tools.clone())).transpose();
     let tools = tools.map_err(|cause| Error::Invalid(format!("tools: not valid JSON: {cause}")))?;
     let prompt = typed(&trial.prompt);
-    let plan = gateway.try_prompt(CompileRequest { prompt: prompt.clone(), tools, ..CompileRequest::default() })?;
+    let plan =
+        gateway.try_prompt(caller, CompileRequest { prompt: prompt.clone(), tools, ..CompileRequest::default() })?;
     Ok(html! {
         (verdict(&plan))
         @for finding in plan.findings.iter().take(QUOTED_FINDINGS) { (quoted(finding, &prompt)) }

@@ -194,6 +194,9 @@ async fn a_servers_tools_do_not_exist_for_a_tenant_that_it_does_not_name() {
     assert_eq!(foreign("tools/call", json!({"name": "find_note"})).await["code"], -32602);
     assert_eq!(text(&foreign("tools/call", json!({"name": "get_time"})).await), "{}");
 
+    let by_default = json!({"prompt": "Find it", "steps": [step("a", "find_note", json!({}), &[])]});
+    gateway.post("/compile", "foreign-agent", by_default.clone()).await.is_problem(422, "find_note");
+    gateway.compile(by_default).await;
     let request =
         json!({"prompt": "Find it", "tools": [find_note()], "steps": [step("a", "find_note", json!({}), &[])]});
     let plan = gateway.post("/compile", "foreign-agent", request).await.ok();
