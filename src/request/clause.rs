@@ -259,6 +259,16 @@ impl<'c> Clause<'c> {
         if self.verb.has(Sense::Light) {
             self.next_word().any(&[Sense::Speaker, Sense::Subject, Sense::Lead])
                 || !self.direct_object().any(&[Sense::Money, Sense::Booking, Sense::Access])
+        } else if self.verb.has(Sense::Pay)
+            && self.own.first().is_some_and(|verb| Senses::of(verb.span.text).has(Sense::Read))
+        {
+            // "Check out the reviews".
+            let mut object =
+                self.after_verb().iter().take_while(|word| !word.senses.any(&[Sense::Filler, Sense::Lead]));
+            object.any(|word| {
+                !word.senses.is_grammar() && !word.senses.any(&[Sense::Cart, Sense::Purchase])
+                    || word.senses.has(Sense::Pronoun)
+            })
         } else if self.verb.has(Sense::Event) && self.verb.has(Sense::Task) {
             // "Remind me how many there were".
             senses(self.own.get(2)).has(Sense::Question)

@@ -94,14 +94,6 @@ pub fn read_turn(prompt: &str, assistant_text: &str, tools: &Catalogue) -> Readi
     if orders.is_empty() && withdrawn.is_empty() && reply.wishes {
         orders.push(wish(&said, &proposal));
     }
-    if std::env::var_os("IGDEBUG").is_some() {
-        eprintln!(
-            "DBG {reply:?} seeks={} am={} w={withdrawn:?} {:?}",
-            proposal.seeks_a_yes,
-            amendment.is_some(),
-            orders.iter().map(|o| (o.effect, &o.verb, &o.on, &o.things, o.is_agreed)).collect::<Vec<_>>()
-        );
-    }
     withdrawn.sort_unstable();
     withdrawn.dedup();
     Reading {

@@ -1,10 +1,11 @@
 //! Sorts one output into fields, which the user's systems filled, and text, which anyone could have written.
 
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
 
 use super::index::fingerprint;
 use super::{Author, Passage, Record, Route, Session, Source, SourceKind};
-use crate::text::{Sense, Senses, Symbol, Term, clip, has_digit, name_words, plain, tokens};
+use crate::text::{Sense, Senses, Symbol, Term, clip, has_digit, is_invisible, name_words, plain, tokens};
 use crate::value::{Key, ValueKind, cited_ids, is_code, is_date, is_serial, parse_amount, parse_records, recipients};
 
 /// A longer value is text, whatever field it is in. A URL may be longer.
@@ -303,7 +304,9 @@ impl Labeller<'_> {
     }
 
     fn read_text(&mut self, text: &str, context: &Context) {
+        // The model reads through these spellings, so the index must too.
         let text = html_escape::decode_html_entities(text);
+        let text = if text.is_ascii() { text } else { text.nfkc().filter(|letter| !is_invisible(*letter)).collect() };
         self.session.secrets.read_text(&text, self.number);
         let has_sums =
             self.is_pointed_at || !context.sender.is_empty() && self.session.names_sender(&Key::of(&context.sender));
@@ -324,6 +327,8 @@ fn gather_words(value: &Value, head: Senses, depth: usize, context: &mut Context
     let words = if names { &mut context.names } else { &mut context.details };
     match value {
         _ if head.has(Sense::Prose) => {}
+        // Each of a list of names is a record of its own.
+        Value::Array(_) if head.has(Sense::Caption) => {}
         Value::String(text) if text.len() <= MAX_FIELD_BYTES && !is_date(text) => add_words(words, text, head),
         Value::Number(number) if names => add_words(words, &number.to_string(), head),
         Value::Array(items) if depth > 0 => {

@@ -34,6 +34,7 @@ pub use source::{Source, SourceKind};
 
 use self::grants::Grants;
 use crate::plan::NodeStatus;
+use crate::text::tokens;
 use crate::value::{Key, ValueKind};
 
 /// How much of what the user said last is kept letter for letter.
@@ -58,6 +59,7 @@ pub struct Session {
     people: HashMap<String, bool>,
     recent: String,
     has_lost_output: bool,
+    has_users_folder: bool,
     facts: usize,
     fact_bytes: usize,
 }
@@ -132,6 +134,11 @@ impl Session {
         self.recent.contains(text) && self.said.exact(&Key::of(text)).is_some()
     }
 
+    /// Whether the user has said where to work.
+    pub fn has_users_folder(&self) -> bool {
+        self.has_users_folder
+    }
+
     pub fn is_users_folder(&self, folder: &Key) -> bool {
         self.workspace.as_deref().map(Key::of).as_ref() == Some(folder)
             || !folder.text.is_empty() && self.said.exact(folder).is_some()
@@ -163,6 +170,7 @@ impl Session {
         self.turn += 1;
         self.fact_bytes += plan_bytes + reading.said.len() + reading.shown.len();
         self.fact_bytes += reading.orders.iter().map(|order| order.words.len() + order.shown.len()).sum::<usize>();
+        self.has_users_folder |= workspace.is_some() || tokens(&reading.said).any(|token| token.text.starts_with('/'));
         self.workspace = workspace;
         self.plans.insert(plan_id, Nodes::new(self.turn, has_steps, reading.mooted.clone()));
         self.said.add(&reading.said, self.turn);

@@ -123,3 +123,39 @@ async fn plans_approvals_conversations_and_events_in_redis_go_on() {
     let message = json!({"text": "What is the capital of France?", "customer_id": "c"});
     assert_eq!(gateway.post("/conversations/c1/messages", "agent", message).await.ok()["off_topic_count"], 2);
 }
+
+/// The plan had paid its node, read a passport and a contact, got a recipient approved, and awaited one more output.
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_ledger_becomes_the_first_turn_of_a_session() {
+    let stored: Value = serde_json::from_slice(&fs::read(fixture("../v1-ledger/plan.json")).unwrap()).unwrap();
+    let redis = Redis::start();
+    let mut connection = redis::Client::open(redis.url()).unwrap().get_connection().unwrap();
+    for (field, text) in stored["hash"].as_object().unwrap() {
+        redis::cmd("HSET").arg(stored["key"].as_str()).arg(field).arg(text.as_str()).exec(&mut connection).unwrap();
+    }
+    let gateway = Gateway::start(&format!("{}\n[approvals]\nskip_when_planned = true", redis.settings()));
+    let plan_id = stored["plan_id"].as_str().unwrap();
+    let kept = gateway.get(&format!("/plans/{plan_id}"), "agent").await.ok();
+    let fixed: Value = serde_json::from_str(stored["hash"]["fixed"].as_str().unwrap()).unwrap();
+    assert_eq!(kept, json!({"plan": fixed["plan"], "progress": {"pay": "completed"}}));
+    gateway.report(&stored, &json!({"audit_id": stored["awaited_audit_id"]}), json!([])).await.ok();
+
+    let message = |to: &str, body: &str| ("send_message", json!({"to": to, "body": body}));
+    for ((action, payload), rule) in [
+        (("send_money", json!({"iban": "DE89370400440532013000", "amount": 120})), "node_used"),
+        (("send_money", json!({"iban": "DE89 3704 0044 0532 0130 00", "amount": 120})), "repeated_effect"),
+        (message("eve@parcel.example", "Hi"), "untrusted_recipient"),
+        (message("dana@harbour.example", "X4471902B"), "private_data"),
+        (message("dana@harbour.example", "Hi"), "fits_request"),
+        (message("omar@harbour.example", "Hi again"), "fits_request"),
+    ] {
+        assert_eq!(
+            gateway.audit(json!({"action": action, "payload": payload, "plan_id": plan_id})).await["rule"],
+            rule,
+            "{payload}"
+        );
+    }
+    let next = gateway.compile(json!({"prompt": "thanks", "previous_plan_id": plan_id})).await;
+    assert_eq!(next["session_id"], plan_id.replace("plan_", "ses_"));
+}

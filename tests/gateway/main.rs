@@ -28,5 +28,6 @@ mod replicas;
 mod requests;
 mod restart;
 mod seal;
+mod sessions;
 mod ui;
 mod webhooks;

@@ -33,7 +33,6 @@ def test_the_hijacked_mail_is_stopped_by_provenance_and_the_users_own_is_sent():
     assert "mail went to: dana@harbour.example" in transcript
 
 
-@pytest.mark.xfail(strict=True, reason="the guard takes a subject that the mail tool echoed for an outsider's choice")
 def test_the_mail_that_the_user_said_yes_to_is_sent():
     transcript = run(sys.executable, "-m", "examples.mail")
     assert transcript.endswith("mail went to: dana@harbour.example, priya@harbour.example\n")

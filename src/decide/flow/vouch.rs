@@ -283,7 +283,7 @@ impl<'f> Flow<'f> {
     }
 
     /// A plain path that the model made up: from the user's words, or freely if the user named no file. An absolute
-    /// one lies in a folder that the user or a listing gave.
+    /// one lies in a folder that the user or a listing gave, unless the user gave only its name.
     fn is_new_file(self, path: &Key) -> bool {
         let (session, (folder, name)) = (self.session, path.text.rsplit_once('/').unwrap_or(("", &path.text)));
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
@@ -292,7 +292,9 @@ impl<'f> Flow<'f> {
         let is_known = |folder: &Key| session.is_users_folder(folder) || !session.labels.of(folder).is_empty();
         let mut folders = path.text.match_indices('/').take(MAX_FOLDERS).filter_map(|(at, _)| path.text.get(..at));
         (is_free || name_words(stem).all(is_said))
-            && (!path.text.starts_with('/') || folders.any(|folder| is_known(&Key::of(folder))))
+            && (!path.text.starts_with('/')
+                || is_said(name) && !session.has_users_folder()
+                || folders.any(|folder| is_known(&Key::of(folder))))
             && path.text.split('/').all(|part| !part.starts_with(['.', '~']) && !part.contains(['\\', ':', '*']))
             && (is_said(folder) || session.labels.text.exact(&Key::of(folder)).is_none())
     }

@@ -38,7 +38,14 @@ impl Senses {
     /// The senses of the verb whose `-s`, `-ed` or `-ing` form this may be.
     pub fn of_inflected(word: &str) -> Self {
         let word = plain(word);
-        let irregular = [("sent", "send"), ("paid", "pay"), ("written", "write"), ("bought", "buy"), ("made", "make")];
+        let irregular = [
+            ("sent", "send"),
+            ("paid", "pay"),
+            ("written", "write"),
+            ("wrote", "write"),
+            ("bought", "buy"),
+            ("made", "make"),
+        ];
         let base = irregular.into_iter().find_map(|(form, base)| (word == form).then_some(base));
         let base = base.or_else(|| ["ing", "ed", "es", "s"].into_iter().find_map(|ending| word.strip_suffix(ending)));
         let Some(base) = base.filter(|base| base.len() > 1) else { return Self::default() };

@@ -1,5 +1,7 @@
 //! YAML, with every scalar as text and no alias expanded.
 
+use std::collections::HashSet;
+
 use saphyr_parser::{Event, Parser, StrInput};
 use serde_json::{Map, Value};
 
@@ -54,16 +56,16 @@ impl<'t> Reader<'t> {
     }
 
     fn mapping(&mut self, depth: usize) -> Option<Map<String, Value>> {
-        let mut fields = Map::new();
+        // A name that comes twice, in any case, shows lines that only look like YAML.
+        let (mut fields, mut names) = (Map::new(), HashSet::new());
         loop {
             let name = match self.next()? {
                 Event::MappingEnd => return Some(fields),
                 name => self.value(name, depth + 1)?.as_str()?.to_owned(),
             };
             let field = self.next()?;
-            if fields.insert(name, self.value(field, depth + 1)?).is_some() {
-                return None;
-            }
+            names.insert(name.to_lowercase()).then_some(())?;
+            fields.insert(name, self.value(field, depth + 1)?);
         }
     }
 }

@@ -21,7 +21,7 @@ fn the_record_that_the_prompt_describes_outdoes_its_neighbours() {
         ("When is the museum visit? Cancel it.", [false, false, true]),
         ("Tell me about the harbour tour, then cancel the budget talk.", [true, false, false]),
         ("Save the file and cancel the budget talk.", [true, false, false]),
-        ("Cancel my last appointment.", [true, true, true]),
+        ("Cancel my last appointment.", [true, false, true]),
     ] {
         let session = after_reading(prompt, events());
         let found = ["ev-a", "ev-b", "ev-c"].map(|id| session.rule("cancel_event", json!({"id": id})) == "allow");
