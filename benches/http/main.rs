@@ -1,6 +1,6 @@
 //! Measures the built gateway over loopback, with keys, logs and the journal on.
 //!
-//! `cargo bench --bench http -- throughput` runs one part: `throughput`, `redis`, `memory` or `growth`.
+//! `cargo bench --bench http -- throughput` runs one part: `throughput`, `redis`, `sessions`, `memory` or `growth`.
 
 #![allow(
     clippy::unwrap_used,
@@ -17,6 +17,7 @@ mod load;
 mod memory;
 #[path = "../rows/mod.rs"]
 mod rows;
+mod sessions;
 mod throughput;
 
 /// The gateway's own, so that the echo route is not held back by a slower one.
@@ -38,6 +39,9 @@ fn main() {
         }
         if wants("redis") {
             throughput::with_redis().await;
+        }
+        if wants("sessions") {
+            sessions::measure().await;
         }
         if wants("memory") {
             memory::measure().await;

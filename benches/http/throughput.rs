@@ -29,13 +29,17 @@ pub async fn against_echo() {
         .unwrap();
     let echo_url = BufReader::new(echo.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let gateway = Gateway::start(SETTINGS);
-    let plan_id = plan_with_outputs(&gateway).await;
-    for (name, requests) in
-        [("/audit", audits(&Value::Null)), ("/audit, plan with 100 kB", audits(&plan_id)), ("/compile", compiles())]
+    for (name, fixed) in
+        [("/audit", Some(audits(&Value::Null))), ("/audit, session with 100 kB", None), ("/compile", Some(compiles()))]
     {
         // Turns are taken, so that a busy moment on the machine hits both.
         let mut rounds = Vec::new();
         for _ in 0..ROUNDS {
+            // A session holds only so many calls, so each round has its own.
+            let requests = match &fixed {
+                Some(requests) => requests.clone(),
+                None => audits(&plan_with_outputs(&gateway).await),
+            };
             rounds.push((timed(&[&gateway.url], &requests).await, timed(&[&echo_url], &requests).await));
         }
         rounds.sort_by(|left, right| (left.0 / left.1).total_cmp(&(right.0 / right.1)));
@@ -57,7 +61,7 @@ pub async fn with_redis() {
         let urls: Vec<&str> = gateways.iter().map(|gateway| gateway.url.as_str()).collect();
         let plan_id = plan_with_outputs(&gateways[0]).await;
         let (alone, planned) = (timed(&urls, &audits(&Value::Null)).await, timed(&urls, &audits(&plan_id)).await);
-        println!("{:40} {alone:.0}/s, on one plan with 100 kB {planned:.0}/s", format!("/audit, {name}"));
+        println!("{:40} {alone:.0}/s, in one session with 100 kB {planned:.0}/s", format!("/audit, {name}"));
     }
 }
 

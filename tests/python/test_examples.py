@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 
-import pytest
 
 from examples.local_gateway import ROOT
 
