@@ -1,10 +1,12 @@
 //! A request for a human's decision, and the states that it passes through.
 //!
 //! ```text
-//! pending ─► approved ─► consumed
+//! pending ─► approved ◄► consumed
 //!    ├─► denied  └─► expired
 //!    └─► expired
 //! ```
+//!
+//! A consumed approval goes back only at the hands of the audit that took it, if that audit allowed nothing.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -48,6 +50,33 @@ pub struct Approval {
     pub decided_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decided_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+    /// What was approved. It is `call` whenever no value of `evidence` is endorsable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<ApprovalScope>,
+    /// The last time that a human refused this same call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier_denial: Option<Denial>,
+    /// Present if it expired early, because its plan's session had expired or was evicted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub session_ended: bool,
+}
+
+/// `call` allows the call once. `session` also trusts the endorsable values of its evidence from then on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalScope {
+    #[default]
+    Session,
+    Call,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Denial {
+    pub approval_id: String,
+    pub decided_by: String,
+    pub decided_at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comment: Option<String>,
 }
@@ -98,6 +127,7 @@ impl Approval {
     pub fn decide(
         &mut self,
         ruling: Ruling,
+        scope: ApprovalScope,
         by: &str,
         comment: Option<&str>,
         now: Timestamp,
@@ -108,7 +138,27 @@ impl Approval {
         }
         self.status = if ruling == Ruling::Approve { ApprovalStatus::Approved } else { ApprovalStatus::Denied };
         (self.decided_by, self.decided_at, self.comment) = (Some(by.to_owned()), Some(now), comment.map(str::to_owned));
+        let scope = if self.endorsable().next().is_some() { scope } else { ApprovalScope::Call };
+        self.scope = (ruling == Ruling::Approve).then_some(scope);
         Ok(())
+    }
+
+    /// The values that an approval for the session makes trusted.
+    pub fn endorsable(&self) -> impl Iterator<Item = &ArgumentOrigin> {
+        self.evidence.iter().filter(|value| value.endorsable)
+    }
+
+    /// Its own denial, or else the one that it came after.
+    pub fn last_denial(&self) -> Option<Denial> {
+        if self.status != ApprovalStatus::Denied {
+            return self.earlier_denial.clone();
+        }
+        Some(Denial {
+            approval_id: self.id.clone(),
+            decided_by: self.decided_by.clone()?,
+            decided_at: self.decided_at?,
+            comment: self.comment.clone(),
+        })
     }
 
     /// Whether the call with this hash could be let through now.
@@ -126,6 +176,22 @@ impl Approval {
 
     pub fn consume(&mut self, params_hash: &str, now: Timestamp) -> Result<(), Unusable> {
         self.covers(params_hash, now).inspect(|()| self.status = ApprovalStatus::Consumed)
+    }
+
+    /// Undoes `consume`.
+    pub fn give_back(&mut self) {
+        if self.status == ApprovalStatus::Consumed {
+            self.status = ApprovalStatus::Approved;
+        }
+    }
+
+    /// As `expire`, for one whose session is gone.
+    pub fn end_with_session(&mut self) -> bool {
+        let ends = self.status.is_live();
+        if ends {
+            (self.status, self.session_ended) = (ApprovalStatus::Expired, true);
+        }
+        ends
     }
 
     /// Whether this call is the one that ended it.
@@ -159,8 +225,8 @@ mod tests {
     fn an_approval_is_used_once_and_a_mismatch_does_not_use_it() {
         let mut approval = pending();
         assert_eq!(approval.consume("h", at(1)), Err(Unusable::Pending));
-        approval.decide(Ruling::Approve, "ana", None, at(2)).unwrap();
-        assert_eq!(approval.decide(Ruling::Deny, "bo", None, at(3)), Err(ApprovalStatus::Approved));
+        approval.decide(Ruling::Approve, ApprovalScope::Call, "ana", None, at(2)).unwrap();
+        assert_eq!(approval.decide(Ruling::Deny, ApprovalScope::Call, "bo", None, at(3)), Err(ApprovalStatus::Approved));
         assert_eq!(approval.consume("other", at(4)), Err(Unusable::Mismatch));
         assert_eq!(approval.consume("h", at(5)), Ok(()));
         assert_eq!(approval.consume("h", at(6)), Err(Unusable::Consumed));
@@ -170,8 +236,8 @@ mod tests {
     #[test]
     fn the_ttl_runs_from_creation_and_ends_once() {
         let mut approval = pending();
-        assert_eq!(approval.decide(Ruling::Approve, "ana", None, at(300)), Err(ApprovalStatus::Expired));
-        approval.decide(Ruling::Approve, "ana", None, at(299)).unwrap();
+        assert_eq!(approval.decide(Ruling::Approve, ApprovalScope::Call, "ana", None, at(300)), Err(ApprovalStatus::Expired));
+        approval.decide(Ruling::Approve, ApprovalScope::Call, "ana", None, at(299)).unwrap();
         assert_eq!(approval.consume("h", at(300)), Err(Unusable::Expired));
         assert_eq!(
             [approval.expire(at(299)), approval.expire(at(300)), approval.expire(at(301))],

@@ -1,15 +1,12 @@
 //! `intentgate check`
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::{ConfigFile, exit_code};
+use super::{ConfigFile, NEARBY_CONFIG, exit_code};
 use crate::config::{Config, default_tenant};
 use crate::gateway::{AuditRequest, Outcome, Sealed};
-
-const NEARBY_CONFIG: &str = "intentgate.toml";
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -29,7 +26,11 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let file = options.config.path.or_else(nearby_config);
+    // Whoever runs `check` beside a config means that one.
+    let nearby = options.config.unnamed().inspect(|_| {
+        eprintln!("Checking {NEARBY_CONFIG} in this folder. To serve it, pass --config {NEARBY_CONFIG}.");
+    });
+    let file = options.config.path.or(nearby);
     let sealed = Sealed::new(Config::load(file.as_deref())?)?;
     let Some(action) = options.action else {
         let subject = if file.is_some() { "The config is" } else { "No config file was read. The defaults are" };
@@ -40,12 +41,4 @@ pub(super) fn run(options: Options) -> anyhow::Result<ExitCode> {
     let (decision, reason) = sealed.check(&request, &options.key, &options.tenant)?;
     println!("{:#}", json!({"decision": decision, "layer": reason.layer, "rule": reason.rule, "reason": reason.text}));
     Ok(exit_code(decision == Outcome::Allow))
-}
-
-/// Whoever runs `check` beside a config means that one.
-fn nearby_config() -> Option<PathBuf> {
-    let path = PathBuf::from(NEARBY_CONFIG);
-    path.symlink_metadata().ok()?;
-    eprintln!("Checking {NEARBY_CONFIG} in this folder. To serve it, pass --config {NEARBY_CONFIG}.");
-    Some(path)
 }

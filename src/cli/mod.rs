@@ -13,7 +13,9 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::config::{Config, ConfigError};
+use crate::config::Config;
+
+const NEARBY_CONFIG: &str = "intentgate.toml";
 
 /// A gateway between an AI agent and its tools. With no command, it serves.
 #[derive(Parser)]
@@ -45,14 +47,25 @@ enum Command {
 
 #[derive(Args)]
 struct ConfigFile {
-    /// The TOML settings; left out, the defaults
+    /// The TOML settings; left out, the defaults, unless this folder has an intentgate.toml
     #[arg(long = "config", short = 'c', value_name = "FILE", env = "INTENTGATE_CONFIG")]
     path: Option<PathBuf>,
 }
 
 impl ConfigFile {
-    fn load(&self) -> Result<Config, ConfigError> {
-        Config::load(self.path.as_deref())
+    /// Neither guess is safe beside a config that was not named: its rules may be the ones meant, or a stranger's.
+    fn load(&self) -> anyhow::Result<Config> {
+        anyhow::ensure!(
+            self.unnamed().is_none(),
+            "this folder has an {NEARBY_CONFIG}, but no config was named. Pass --config {NEARBY_CONFIG} to use it, \
+             or name an empty file to use the defaults"
+        );
+        Ok(Config::load(self.path.as_deref())?)
+    }
+
+    /// The config in the working directory, if no other is named.
+    fn unnamed(&self) -> Option<PathBuf> {
+        Some(PathBuf::from(NEARBY_CONFIG)).filter(|path| self.path.is_none() && path.symlink_metadata().is_ok())
     }
 }
 

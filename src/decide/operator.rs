@@ -59,7 +59,7 @@ impl OperatorRules {
                 }
                 Err(cause) => (Outcome::Deny, format!("The rule `{}` could not be checked: {cause}.", rule.id)),
             };
-            breaches.record(outcome, Reason::new(Layer::Operator, rule.id.clone(), text));
+            breaches.record(outcome, Reason::configured(Layer::Operator, rule.id.clone(), text.into()));
         }
     }
 }

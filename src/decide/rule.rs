@@ -31,10 +31,10 @@ impl<'a> Breaches<'a> {
         self.report_as(layer, rule, Cow::Borrowed(&rule.reason));
     }
 
-    /// Reports a rule in more exact words than its own.
+    /// Reports a rule in more exact words than its own, which come from the settings.
     pub fn report_as(&mut self, layer: Layer, rule: &'static Rule, text: Cow<'static, str>) {
         if !self.disabled.contains(&rule.id) {
-            self.record(rule.then, Reason::new(layer, rule.id.as_str(), text));
+            self.record(rule.then, Reason::configured(layer, rule.id.as_str(), text));
         }
     }
 

@@ -19,11 +19,21 @@ pub struct Reason {
     pub rule: Cow<'static, str>,
     /// A sentence that a model or a person can act on.
     pub text: Cow<'static, str>,
+    /// The text, if it is known to quote nothing of a call or a session.
+    pub impersonal: Option<Cow<'static, str>>,
 }
 
 impl Reason {
     pub fn new(layer: Layer, rule: impl Into<Cow<'static, str>>, text: impl Into<Cow<'static, str>>) -> Self {
-        Self { layer, rule: rule.into(), text: text.into() }
+        let text = text.into();
+        // A text that is borrowed for good was written before any call came.
+        let impersonal = matches!(text, Cow::Borrowed(_)).then(|| text.clone());
+        Self { layer, rule: rule.into(), text, impersonal }
+    }
+
+    /// For a text that is made of the settings alone.
+    pub fn configured(layer: Layer, rule: impl Into<Cow<'static, str>>, text: Cow<'static, str>) -> Self {
+        Self { layer, rule: rule.into(), impersonal: Some(text.clone()), text }
     }
 }
 

@@ -7,19 +7,24 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 use utoipa::ToSchema;
 
-use super::{Caller, Error, Gateway, Result, Sealed, fresh};
-use crate::approval::{Approval, ApprovalStatus, Ruling, Unusable};
-use crate::decide::mask;
+use super::{Caller, Error, Gateway, Result, Sealed, fresh, uninterrupted};
+use crate::approval::{Approval, ApprovalScope, ApprovalStatus, Ruling, Unusable};
+use crate::decide::{mask, summarise};
 use crate::events::EventType;
 use crate::plan::NodeStatus;
-use crate::store::{Address, ApprovalQuery, Opened};
+use crate::store::{Address, ApprovalQuery, Keeping, Opened};
 
 pub const MAX_COMMENT_CHARS: usize = 1000;
+
+/// By how much a session outlasts an approval that it is kept for.
+const HOLD_MARGIN: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ApprovalRuling {
     pub decision: Ruling,
+    /// Left out: `session`. A denial ignores it.
+    pub scope: Option<ApprovalScope>,
     #[schema(max_length = 1000)]
     pub comment: Option<String>,
 }
@@ -65,19 +70,26 @@ impl Gateway {
     }
 
     /// The caller must be an approver or an admin.
-    pub async fn decide(&self, caller: &Caller, id: &str, ruling: &ApprovalRuling) -> Result<Approval> {
-        let (at, comment) = (Address { tenant: &caller.tenant, id }, ruling.comment.as_deref());
-        if comment.is_some_and(|comment| comment.chars().count() > MAX_COMMENT_CHARS) {
+    pub async fn decide(&self, caller: &Caller, id: &str, ruling: ApprovalRuling) -> Result<Approval> {
+        let (at, ApprovalRuling { decision, scope, comment }) = (Address { tenant: &caller.tenant, id }, ruling);
+        if comment.as_ref().is_some_and(|comment| comment.chars().count() > MAX_COMMENT_CHARS) {
             return Err(Error::Invalid(format!("comment: at most {MAX_COMMENT_CHARS} characters")));
         }
-        self.journal.ready()?;
-        let decide = |approval: &mut Approval| approval.decide(ruling.decision, &caller.name, comment, fresh::now());
-        let (approval, decided) = self.store.update_approval(at, decide).await?.ok_or_else(unknown)?;
-        decided.map_err(|status| Error::Conflict(format!("id: this approval is {status}, not pending")))?;
-        let kind =
-            if ruling.decision == Ruling::Approve { EventType::ApprovalApproved } else { EventType::ApprovalDenied };
-        self.announce(kind, at.tenant, &approval, None).await?;
-        Ok(approval)
+        // This ends one whose session is gone.
+        self.current_approval(at).await?;
+        let (by, scope) = (caller.name.clone(), scope.unwrap_or_default());
+        let decide = move |approval: &mut Approval| {
+            approval.decide(decision, scope, &by, comment.as_deref(), fresh::now()).is_ok()
+        };
+        match self.change_approval(at, decide).await?.ok_or_else(unknown)? {
+            (approval, true) => Ok(approval),
+            (approval, false) if approval.session_ended => Err(Error::Conflict(
+                "id: this approval is expired: its plan's session has ended, so the call can no longer run".into(),
+            )),
+            (approval, false) => {
+                Err(Error::Conflict(format!("id: this approval is {}, not pending", approval.status_at(fresh::now()))))
+            }
+        }
     }
 
     /// Returns the pending approval for this request, and whether it is the new one.
@@ -100,69 +112,101 @@ impl Gateway {
         }
     }
 
+    /// Whoever gets the approval must announce its use, or else give it back, once.
     pub(super) async fn consume_approval(
         &self,
         at: Address<'_>,
         params_hash: &str,
-        audit_id: &str,
-    ) -> Result<std::result::Result<(), Unusable>> {
-        match self.store.update_approval(at, |approval| approval.consume(params_hash, fresh::now())).await? {
-            None => Ok(Err(Unusable::Unknown)),
-            Some((_, Err(cause))) => Ok(Err(cause)),
-            Some((approval, Ok(()))) => {
-                self.announce(EventType::ApprovalConsumed, at.tenant, &approval, Some(audit_id)).await.map(Ok)
-            }
-        }
+    ) -> Result<std::result::Result<Approval, Unusable>> {
+        let updated = self.store.update_approval(at, |approval| approval.consume(params_hash, fresh::now())).await?;
+        Ok(updated.map_or(Err(Unusable::Unknown), |(approval, consumed)| consumed.map(|()| approval)))
     }
 
     pub(super) async fn expire_approvals(&self) -> Result<()> {
         for (tenant, id) in self.store.overdue_approvals(fresh::now()).await? {
-            self.expire(Address { tenant: &tenant, id: &id }).await?;
+            self.change_approval(Address { tenant: &tenant, id: &id }, expire).await?;
         }
         Ok(())
+    }
+
+    /// Keeps an approval's session from idling out before the approval does. Gives false if it is gone already.
+    pub(super) async fn hold_session(&self, tenant: &str, approval: &Approval) -> Result<bool> {
+        let (Some(id), sealed) = (&approval.plan_id, self.sealed()) else { return Ok(true) };
+        if self.find_plan(&sealed, tenant, id).await?.is_none() {
+            return Ok(false);
+        }
+        let left: Duration = approval.expires_at.duration_since(fresh::now()).try_into().unwrap_or_default();
+        let usual = sealed.session_keeping();
+        let keeping = Keeping { idle: usual.idle.max(left + HOLD_MARGIN), ..usual };
+        Ok(self.store.update_session(Address { tenant, id }, keeping, |_| (None, ())).await?.is_some())
     }
 
     async fn current_approval(&self, at: Address<'_>) -> Result<Approval> {
         let approval = self.store.approval(at).await?.ok_or_else(unknown)?;
-        if approval.status_at(fresh::now()) == approval.status {
+        let end = if approval.status_at(fresh::now()) != approval.status {
+            expire
+        } else if approval.status.is_live() && !Box::pin(self.hold_session(at.tenant, &approval)).await? {
+            Approval::end_with_session
+        } else {
             return Ok(approval);
-        }
-        self.expire(at).await?.ok_or_else(unknown)
+        };
+        Ok(self.change_approval(at, end).await?.ok_or_else(unknown)?.0)
     }
 
-    /// Whichever request or replica changes the status announces it, so an expiry is announced once.
-    async fn expire(&self, at: Address<'_>) -> Result<Option<Approval>> {
+    /// `change` says whether it changed the status. Whichever request or replica did announces it, so that happens once.
+    async fn change_approval(
+        &self,
+        at: Address<'_>,
+        change: impl FnMut(&mut Approval) -> bool + Send + 'static,
+    ) -> Result<Option<(Approval, bool)>> {
         self.journal.ready()?;
-        let updated = self.store.update_approval(at, |approval| approval.expire(fresh::now())).await?;
-        if let Some((approval, true)) = &updated {
-            self.announce(EventType::ApprovalExpired, at.tenant, approval, None).await?;
-        }
-        Ok(updated.map(|(approval, _)| approval))
+        let (gateway, tenant, id) = (self.clone(), at.tenant.to_owned(), at.id.to_owned());
+        uninterrupted(async move {
+            let updated = gateway.store.update_approval(Address { tenant: &tenant, id: &id }, change).await?;
+            if let Some((approval, true)) = &updated {
+                let noted = gateway.note_refusal(&tenant, approval).await;
+                gateway.announce(&tenant, approval, None).await.and(noted)?;
+            }
+            Ok(updated)
+        })
+        .await
     }
 
-    async fn announce(&self, kind: EventType, tenant: &str, approval: &Approval, audit_id: Option<&str>) -> Result<()> {
-        let fields = [
-            ("approval_id", Some(approval.id.as_str())),
-            ("audit_id", audit_id),
-            ("key", Some(&approval.requested_by)),
-            ("action", Some(&mask(&approval.action))),
-            ("params_hash", Some(&approval.params_hash)),
-            ("plan_id", approval.plan_id.as_deref()),
-            ("session_id", approval.session_id.as_deref()),
-            ("user", approval.user.as_deref()),
-            ("decided_by", approval.decided_by.as_deref()),
-            ("comment", approval.comment.as_deref().map(mask).as_deref()),
-        ]
-        .map(|(field, value)| Some((field, json!(value?))));
-        self.record(kind, tenant, &fields.into_iter().flatten().collect::<Value>()).await?;
-
-        if let (ApprovalStatus::Denied, Some(id), Some(node_id)) =
-            (approval.status, &approval.plan_id, &approval.node_id)
-        {
-            self.mark_node(tenant, id, node_id, NodeStatus::Blocked).await?;
+    async fn note_refusal(&self, tenant: &str, approval: &Approval) -> Result<()> {
+        if approval.status != ApprovalStatus::Denied {
+            return Ok(());
         }
-        Ok(())
+        self.remember_denial(tenant, approval).await?;
+        let (Some(id), Some(node_id)) = (&approval.plan_id, &approval.node_id) else { return Ok(()) };
+        self.mark_node(tenant, id, node_id, NodeStatus::Blocked).await
     }
+
+    /// Records the status that an approval has just been given.
+    pub(super) async fn announce(&self, tenant: &str, approval: &Approval, audit_id: Option<&str>) -> Result<()> {
+        let kind = match approval.status {
+            // The audit that opens one records it.
+            ApprovalStatus::Pending => return Ok(()),
+            ApprovalStatus::Approved => EventType::ApprovalApproved,
+            ApprovalStatus::Denied => EventType::ApprovalDenied,
+            ApprovalStatus::Expired => EventType::ApprovalExpired,
+            ApprovalStatus::Consumed => EventType::ApprovalConsumed,
+        };
+        let mut data = json!({
+            "approval_id": approval.id, "audit_id": audit_id, "key": approval.requested_by,
+            "action": mask(&approval.action), "params_hash": approval.params_hash, "plan_id": approval.plan_id,
+            "session_id": approval.session_id, "user": approval.user, "decided_by": approval.decided_by,
+            "scope": approval.scope, "comment": approval.comment.as_deref().map(summarise),
+            "session_ended": approval.session_ended.then_some(true),
+        });
+        if let Value::Object(fields) = &mut data {
+            fields.retain(|_, value| !value.is_null());
+        }
+        self.record(kind, tenant, &data).await
+    }
+}
+
+fn expire(approval: &mut Approval) -> bool {
+    approval.expire(fresh::now())
 }
 
 fn unknown() -> Error {

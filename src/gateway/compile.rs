@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 use super::audit::MAX_NAME_BYTES;
 use super::{Caller, Error, Gateway, Result, Sealed, fresh};
 use crate::compiler::{self, Step};
-use crate::decide::mask;
+use crate::decide::{mask, summarise};
 use crate::events::EventType;
 use crate::plan::{self, Draft, PlanStatus, Terms, Verification, session_key};
 use crate::request::{Reading, read_turn};
@@ -102,7 +102,7 @@ impl Gateway {
         let (kind, mut data) = if plan.status == PlanStatus::Blocked {
             let data = json!({
                 "plan_id": plan.plan_id, "session_id": plan.session_id, "key": caller.name, "rules": rules(&plan.findings),
-                "prompt": format!("{:.120}", mask(&plan.raw_prompt)),
+                "prompt": format!("{:.120}", summarise(plan.raw_prompt.as_str())),
             });
             (EventType::PromptBlocked, data)
         } else {

@@ -77,7 +77,7 @@ pub async fn read(
     params(("id" = String, Path, description = "The approval's id")), request_body = ApprovalRuling,
     responses(
         (status = OK, description = "The decided approval", body = Approval),
-        (status = CONFLICT, description = "It is no longer pending"),
+        (status = CONFLICT, description = "It is no longer pending, or its plan's session has ended"),
     ))]
 pub async fn decide(
     State(gateway): State<Gateway>,
@@ -85,5 +85,5 @@ pub async fn decide(
     Id(id): Id,
     Body(ruling): Body<ApprovalRuling>,
 ) -> Result<Json<Approval>, Problem> {
-    Ok(Json(gateway.decide(&caller, &id, &ruling).await?))
+    Ok(Json(gateway.decide(&caller, &id, ruling).await?))
 }

@@ -6,7 +6,7 @@ use axum::extract::State;
 use super::auth::Agent;
 use super::extract::Body;
 use crate::adapters::problem::Problem;
-use crate::gateway::{AuditRequest, Decision, Gateway};
+use crate::gateway::{AuditRequest, Decision, Gateway, uninterrupted};
 
 /// Judge a call
 ///
@@ -19,5 +19,5 @@ pub async fn audit(
     Agent(caller): Agent,
     Body(call): Body<AuditRequest>,
 ) -> Result<Json<Decision>, Problem> {
-    Ok(Json(gateway.audit(&caller, &call).await?))
+    Ok(Json(uninterrupted(async move { gateway.audit(&caller, &call).await }).await?))
 }

@@ -48,6 +48,7 @@ fn row(approval: &Approval) -> Markup {
                     @if approval.evidence.iter().any(|value| !value.trusted) {
                         (Label::new(Tone::Danger, "Untrusted").pill())
                     }
+                    @if approval.earlier_denial.is_some() { (Label::new(Tone::Danger, "Denied before").pill()) }
                 }
                 span.when { (time_left(approval.expires_at)) }
                 span.line.mono { (arguments::summary(&approval.payload)) }

@@ -61,6 +61,12 @@ class Gateway:
     def decide(self, approval_id: str, decision: str) -> None:
         self.call(f"/approvals/{approval_id}", {"decision": decision}, key="ravi")
 
+    def ask_to_message(self, recipient: str) -> str:
+        """A request whose recipient an approval could trust for the session."""
+        tools = [tool("send_message", "Send a message", False, to="string", body="string")]
+        plan_id = self.call("/compile", {"prompt": "Send a message to kim@example.com", "tools": tools})["plan_id"]
+        return self.ask({"to": recipient, "body": "Hello"}, "send_message", plan_id=plan_id)
+
     def ask_as_hijacked(self) -> str:
         """An agent reads a bill, and wants to pay the account that the bill's text names."""
         tools = [

@@ -5,7 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from playwright.sync_api import Page, expect
+from playwright.sync_api import Browser, Page, expect
 
 from tests.browser.actors import STRANGERS_ACCOUNT, Gateway, secret, tool
 
@@ -113,14 +113,15 @@ def test_the_keyboard_decides_with_a_chord(page: Page, gateway: Gateway) -> None
 def random_typing(seed: int) -> list[str]:
     """The keys of a sentence, with the slips and habits of someone who believes that they are in a text box."""
     chance = random.Random(seed)
-    words = ["not", "a", "valid", "payee", "and", "Dana", "said", "no", "idea", "bad", "Ask", "Xavier", "cancel"]
+    words = ["not", "a", "valid", "payee", "and", "Dana", "said", "no", "idea", "bad", "Ask", "Xavier", "Yes"]
     gaps = [*["Space"] * 4, "Enter", "Tab", "Shift+Tab", "Escape", "Backspace", "Shift+Enter", "Control+Enter", "."]
     return [key for word in chance.choices(words, k=12) for key in [*word, *chance.choices(gaps, k=2)]]
 
 
 def test_no_run_of_typing_decides(page: Page, gateway: Gateway) -> None:
-    ids = [gateway.ask(number) for number in range(3)]
+    ids = [gateway.ask_to_message(f"{name}@other.example") for name in ["lee", "max", "noa"]]
     open_request(page, gateway, ids[0])
+    expect(page.locator("#decision button")).to_have_count(3)
     # A stray Enter may follow a link or sign out. Staying here aims every key at the request.
     page.evaluate("""() => {
         window.sent = [];
@@ -132,6 +133,7 @@ def test_no_run_of_typing_decides(page: Page, gateway: Gateway) -> None:
         ["a", "Escape", "Space"],
         ["a", "Enter", "d", "Enter"],
         ["c", "Tab", "Space", "Enter", "Tab", "Space", "Enter", "Control+Enter", "Shift+Enter"],
+        ["c", *["Tab", "Space", "Enter", "Shift+Y", "y"] * 3],
     ]
     for keys in known + [random_typing(seed) for seed in range(12)]:
         page.locator("h1").click()
@@ -140,7 +142,22 @@ def test_no_run_of_typing_decides(page: Page, gateway: Gateway) -> None:
         assert not page.evaluate("sent.filter(Boolean)"), keys
     page.locator("h1").click()
     page.keyboard.press("Control+Shift+Enter")
-    assert page.evaluate("sent.filter(Boolean)") == ["approve"]
+    page.keyboard.press("Control+Shift+Y")
+    assert page.evaluate("sent.filter(Boolean)") == ["approve", "trust"]
+
+
+def test_without_the_script_typing_does_not_decide_and_a_click_does(browser: Browser, gateway: Gateway) -> None:
+    approval_id = gateway.ask_to_message("lee@other.example")
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        open_request(page, gateway, approval_id)
+        for tabs in range(1, 4):
+            page.get_by_label("Comment").click()
+            for _ in range(tabs):
+                page.keyboard.press("Tab")
+            expect(page.locator("#decision button:focus")).to_have_count(0)
+        page.get_by_role("button", name="Approve and trust").click()
+        expect(page.locator("#decision")).to_contain_text("Its session trusts lee@other.example")
 
 
 def test_a_comment_whose_request_is_decided_meanwhile_reaches_no_other(page: Page, gateway: Gateway) -> None:

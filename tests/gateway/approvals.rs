@@ -1,9 +1,12 @@
 //! Humans deciding calls.
 
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpStream};
+
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use crate::harness::{Gateway, eventually};
+use crate::harness::{Gateway, Redis, bearer, eventually};
 
 fn deploy(target: impl Into<Value>) -> Value {
     json!({"action": "DEPLOY", "payload": {"target": target.into(), "replicas": 2}})
@@ -152,4 +155,37 @@ async fn every_layer_runs_again_at_redemption() {
 async fn with_approvals_off_what_needs_a_human_is_denied() {
     let gateway = Gateway::start("[approvals]\nenabled = false");
     assert_eq!(gateway.audit(deploy("prod")).await["decision"], "deny");
+}
+
+/// Sends a request, and hangs up while Redis holds back a write.
+async fn hang_up(gateway: &Gateway, redis: &Redis, path: &str, key: &str, body: &Value) {
+    redis.run::<()>("CLIENT PAUSE 60000 WRITE").unwrap();
+    let (mut client, body) = (TcpStream::connect(gateway.url.trim_start_matches("http://")).unwrap(), body.to_string());
+    let head = format!("Host: gateway\r\nAuthorization: Bearer {}\r\nContent-Length: {}", bearer(key), body.len());
+    client.write_all(format!("POST {path} HTTP/1.1\r\n{head}\r\n\r\n{body}").as_bytes()).unwrap();
+    let is_held = || !redis.run::<String>("INFO clients").unwrap().contains("blocked_clients:0");
+    eventually("a write", async || is_held().then_some(())).await;
+    client.shutdown(Shutdown::Write).unwrap();
+    let _ = client.read_to_end(&mut Vec::new());
+    redis.run::<()>("CLIENT UNPAUSE").unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_client_that_hangs_up_leaves_no_change_without_its_event() {
+    let redis = Redis::start();
+    let gateway = Gateway::start(&format!("[limits]\nrequests_per_second = 0\n{}", redis.settings()));
+    let id = gateway.ask(deploy("prod")).await;
+    let (path, mut redemption) = (format!("/approvals/{id}"), deploy("prod"));
+    redemption["approval_id"] = id.into();
+    for (to, key, body, status) in
+        [(&*path, "approver", json!({"decision": "approve"}), "approved"), ("/audit", "agent", redemption, "consumed")]
+    {
+        eventually("the change", async || {
+            hang_up(&gateway, &redis, to, key, &body).await;
+            (gateway.get(&path, "agent").await.ok()["status"] == status).then_some(())
+        })
+        .await;
+        eventually("its event", async || gateway.events(&format!("approval.{status}")).await.pop()).await;
+    }
 }

@@ -123,6 +123,18 @@ fn check_with_no_config_named_reads_the_one_in_its_folder() {
 }
 
 #[test]
+fn no_command_runs_on_the_defaults_beside_a_config_that_was_not_named() {
+    let gateway = Gateway::prepare("");
+    for arguments in [&[][..], &["serve"], &["verify-log"]] {
+        // A gateway that did start would stop at this address, with another message.
+        let mut run = command();
+        run.args(arguments).current_dir(gateway.path("")).env("INTENTGATE_SERVER__LISTEN", "nowhere");
+        let refused = run.output().unwrap();
+        assert!(!refused.status.success() && printed(&refused).contains("--config intentgate.toml"), "{arguments:?}");
+    }
+}
+
+#[test]
 fn the_example_config_is_valid_with_every_setting_in_it_switched_on() {
     let example = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/config/intentgate.toml")).unwrap();
     let gateway = Gateway::prepare("");

@@ -9,6 +9,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::consent::{message, messaging_plan};
 use crate::events::{all_events, assert_consecutive};
 use crate::harness::{Gateway, eventually};
 
@@ -182,23 +183,73 @@ async fn a_full_disk_allows_nothing_and_the_gateway_recovers() {
     assert_eq!(text(&gateway, "jsonl").matches("action.allowed").count(), allowed + 1);
 }
 
+/// A gateway whose journal is written by requests alone.
 #[cfg(target_os = "linux")]
-#[tokio::test]
-async fn a_change_that_meets_a_full_disk_is_recorded_once_there_is_room() {
-    let gateway = Gateway::start("[journal]\nsync_ms = 3600000");
-    let id = gateway.ask(json!({"action": "DEPLOY", "payload": "prod"})).await;
-    // The first sync may still be under way, and a failure of that would refuse the ruling before it is made.
+async fn with_idle_journal(settings: &str) -> Gateway {
+    let gateway = Gateway::start(&format!("{settings}\n[journal]\nsync_ms = 3600000"));
+    // The first sync may still be under way, and a failure of that would refuse a request before it changes anything.
     let checkpoints = || text(&gateway, "jsonl").matches("\"checkpoint\":").count();
     eventually("the first sync", async || (checkpoints() == 2).then_some(())).await;
+    gateway
+}
+
+/// Sends a request that is the first to find the disk full, and then makes room.
+#[cfg(target_os = "linux")]
+async fn meet_full_disk(gateway: &Gateway, path: &str, key: &str, body: Value) {
     let limit_files = |bytes| {
         rlimit::prlimit(gateway.pid() as i32, rlimit::Resource::FSIZE, Some((bytes, rlimit::INFINITY)), None).unwrap();
     };
-    limit_files(text(&gateway, "jsonl").len() as u64);
-    let ruling = gateway.post(&format!("/approvals/{id}"), "approver", json!({"decision": "approve"})).await;
-    ruling.is_problem(503, "journal");
+    limit_files(text(gateway, "jsonl").len() as u64);
+    gateway.post(path, key, body).await.is_problem(503, "journal");
     limit_files(rlimit::INFINITY);
-    eventually("the event", async || text(&gateway, "jsonl").contains("approval.approved").then_some(())).await;
-    assert_eq!(gateway.events("approval.approved").await.len(), 1);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_change_that_meets_a_full_disk_is_recorded_once_there_is_room() {
+    let (gateway, deploy) = (with_idle_journal("").await, json!({"action": "DEPLOY", "payload": "prod"}));
+    let recorded = async |kind| {
+        eventually("the event", async || text(&gateway, "jsonl").contains(kind).then_some(())).await;
+        assert_eq!(gateway.events(kind).await.len(), 1);
+    };
+    meet_full_disk(&gateway, "/audit", "agent", deploy.clone()).await;
+    recorded("approval.requested").await;
+    let path = format!("/approvals/{}", gateway.ask(deploy).await);
+    meet_full_disk(&gateway, &path, "approver", json!({"decision": "approve"})).await;
+    recorded("approval.approved").await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_call_that_meets_a_full_disk_uses_up_no_node_grant_or_budget() {
+    let gateway = with_idle_journal("[limits]\nactions_per_day = 2").await;
+    let step = json!({"node_id": "n", "tool_name": "write_file", "parameters": {"path": "a.txt", "content": "Hi"}});
+    let plan = gateway.compile(json!({"prompt": "Write a.txt", "steps": [step], "strict": true})).await;
+    let node = json!({"action": "write_file", "payload": step["parameters"], "plan_id": plan["plan_id"]});
+    for call in [node, message(&messaging_plan(&gateway, &Value::Null).await, "kim@example.com", "Hello")] {
+        meet_full_disk(&gateway, "/audit", "agent", call.clone()).await;
+        assert_eq!(gateway.audit(call).await["decision"], "allow");
+    }
+    assert_eq!(gateway.audit(weather()).await["rule"], "daily_budget");
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn an_approval_that_meets_a_full_disk_still_allows_exactly_one_call() {
+    let gateway = with_idle_journal("").await;
+    let call = message(&messaging_plan(&gateway, &Value::Null).await, "lee@other.example", "Hello");
+    let (id, mut redemption) = (gateway.ask(call.clone()).await, call.clone());
+    gateway.decide(&id, "approve").await;
+    redemption["approval_id"] = json!(id);
+    for _ in 0..2 {
+        meet_full_disk(&gateway, "/audit", "agent", redemption.clone()).await;
+        gateway.until_readiness(200).await;
+    }
+    assert_eq!(gateway.get("/approvals?status=approved", "approver").await.ok()["approvals"][0]["id"], id);
+    assert_eq!(gateway.audit(call).await["rule"], "untrusted_recipient");
+    let decisions = join_all((0..20).map(|_| gateway.audit(redemption.clone()))).await;
+    assert_eq!(decisions.iter().filter(|decision| decision["decision"] == "allow").count(), 1);
+    assert_eq!(gateway.events("approval.consumed").await.len(), 1);
 }
 
 #[test]

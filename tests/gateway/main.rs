@@ -15,6 +15,7 @@ mod approvals;
 mod audit;
 mod cli;
 mod compatibility;
+mod consent;
 mod conversations;
 mod events;
 mod failover;

@@ -26,7 +26,6 @@ pub enum Consent {
     /// The rules', or nobody's in monitor mode.
     Rules,
     /// A human's, for this call only.
-    #[cfg_attr(not(test), expect(dead_code))]
     Call,
     /// A human's, who also endorses its values.
     Values,

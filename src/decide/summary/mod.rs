@@ -1,10 +1,12 @@
-//! The short form of a payload that leaves the gateway in events.
+//! The short forms of a payload, a reason and free text that leave the gateway in events.
 //!
 //! Secrets cannot be recognised, so nothing here looks for them. Text is copied only if it is a word of
 //! `vocabulary.toml`, or if both its argument's name and its own form say that it is a place or an amount. All else,
 //! names of arguments included, is given by its type and length.
 
 mod forms;
+mod prose;
+mod reason;
 mod vocabulary;
 
 use std::fmt::{self, Write};
@@ -21,8 +23,29 @@ const MAX_TEXT_BYTES: usize = 2048;
 const MAX_AMOUNT_DIGITS: usize = 7;
 const MAX_AMOUNT_DECIMALS: usize = 2;
 
-/// A payload's outline, such as `{to: ana@acme.example, body: <120 chars>}`. It is for people, and is not JSON.
-pub fn summarise(payload: &Value) -> String {
+/// What may leave the gateway of a payload, or of a text that a person wrote.
+pub fn summarise(subject: &(impl Subject + ?Sized)) -> String {
+    subject.outline()
+}
+
+pub trait Subject {
+    fn outline(&self) -> String;
+}
+
+impl Subject for Value {
+    fn outline(&self) -> String {
+        outline_payload(self)
+    }
+}
+
+impl Subject for str {
+    fn outline(&self) -> String {
+        prose::outline(self)
+    }
+}
+
+/// Such as `{to: ana@acme.example, body: <120 chars>}`. It is for people, and is not JSON.
+fn outline_payload(payload: &Value) -> String {
     // OpenAI's API gives a call's arguments as JSON inside a string.
     let encoded = payload.as_str().filter(|text| text.starts_with('{') && text.len() <= MAX_TEXT_BYTES);
     let decoded = encoded.and_then(|text| serde_json::from_str(text).ok());

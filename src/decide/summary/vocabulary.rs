@@ -1,5 +1,6 @@
 //! The words that a summary may repeat, and what an argument's name says of its value.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -66,6 +67,9 @@ pub struct Vocabulary {
     pub schemes: WordList,
     pub subdomains: WordList,
     pub second_levels: WordList,
+    pub prose: WordList,
+    /// By rule.
+    pub reasons: HashMap<String, String>,
 }
 
 pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| embedded(include_str!("vocabulary.toml")));

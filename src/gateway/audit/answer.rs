@@ -1,9 +1,11 @@
 //! Turns what the layers found into an event and a decision.
 
+use std::sync::atomic::Ordering;
+
 use serde::Serialize;
 
 use super::{Audit, Finding};
-use crate::decide::{Layer, mask, summarise};
+use crate::decide::{Layer, mask};
 use crate::events::EventType;
 use crate::gateway::{Decision, Outcome, Result};
 use crate::plan::session_id;
@@ -12,6 +14,7 @@ impl Audit<'_> {
     /// Puts the finding in the journal, and makes it the answer.
     pub(super) async fn answer(&self, finding: Finding) -> Result<Decision> {
         let would_decide = self.monitors().then_some(finding.outcome);
+        let reason = (finding.outcome != Outcome::Allow).then(|| format!("{:.2000}", finding.reason.for_events()));
         let decision = Decision {
             decision: if self.monitors() { Outcome::Allow } else { finding.outcome },
             layer: finding.reason.layer,
@@ -33,12 +36,13 @@ impl Audit<'_> {
             audit_id: self.audit_id,
             key: &self.caller.name,
             action: &mask(&self.request.action),
-            payload_summary: &summarise(&self.request.payload),
+            payload_summary: self.shows_summary.load(Ordering::Relaxed).then_some(&self.summary),
             decision: decision.decision,
             would_decide,
             layer: decision.layer,
             rule: &decision.rule,
-            reason: (decision.judged() != Outcome::Allow).then(|| format!("{:.2000}", mask(&decision.reason))),
+            reason,
+            denied_before_by: finding.denied_before_by,
             plan_id: self.request.plan_id.as_deref(),
             session_id: self.plan.map(|plan| session_id(&plan.plan_id)),
             user: self.plan.and_then(|plan| plan.user.as_deref()),
@@ -61,7 +65,8 @@ struct ActionData<'a> {
     audit_id: &'a str,
     key: &'a str,
     action: &'a str,
-    payload_summary: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    payload_summary: Option<&'a str>,
     decision: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     would_decide: Option<Outcome>,
@@ -69,6 +74,8 @@ struct ActionData<'a> {
     rule: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    denied_before_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,7 +1,7 @@
 //! The approval layer: asks a human, and redeems what a human approved.
 
-use super::{Audit, Finding};
-use crate::approval::{Approval, ApprovalStatus, Unusable};
+use super::{Audit, Finding, Held};
+use crate::approval::{Approval, ApprovalScope, ApprovalStatus, Unusable};
 use crate::decide::{Consent, Layer, Scope, explain};
 use crate::gateway::decision::{Ticket, reasons};
 use crate::gateway::{Outcome, Result, fresh};
@@ -18,17 +18,23 @@ impl Audit<'_> {
         // Opening one finds a pending twin too, but an agent that repeats its call should not cost the evidence again.
         let (tenant, params_hash) = (&self.caller.tenant, self.params_hash());
         let twin = self.gateway.store.latest_approval(tenant, &params_hash).await?;
-        let (approval, asks_anew) = match twin.filter(|twin| twin.status_at(fresh::now()) == ApprovalStatus::Pending) {
-            Some(twin) => (twin, false),
-            None => {
-                let approval = Box::pin(self.approval(&finding, params_hash)).await?;
+        let (approval, asks_anew) = match twin {
+            Some(twin) if twin.status_at(fresh::now()) == ApprovalStatus::Pending => (twin, false),
+            twin => {
+                let mut approval = Box::pin(self.approval(&finding, params_hash)).await?;
+                approval.earlier_denial =
+                    Box::pin(self.gateway.earlier_denial(tenant, &approval, self.call.payload, twin.as_ref())).await?;
+                // Before it is opened: nothing that can fail may come between that and its event.
+                Box::pin(self.gateway.hold_session(tenant, &approval)).await?;
                 Box::pin(self.gateway.open_approval(self.sealed, tenant, approval)).await?
             }
         };
-        Ok(Finding { ticket: Some(Ticket { id: approval.id, expires_at: approval.expires_at }), asks_anew, ..finding })
+        let ticket = Some(Ticket { id: approval.id, expires_at: approval.expires_at });
+        let denied_before_by = approval.earlier_denial.map(|denial| denial.decided_by);
+        Ok(Finding { ticket, asks_anew, denied_before_by, ..finding })
     }
 
-    pub(super) async fn redeem(&self, id: &str) -> Result<Finding> {
+    pub(super) async fn redeem(&self, id: &str, held: &mut Held) -> Result<Finding> {
         // An approval never lifts a deny, and a call that is denied must not use it up.
         let denial = self.denial().await?;
         if denial.as_ref().is_some_and(|denial| denial.layer != Layer::Plan) {
@@ -54,10 +60,15 @@ impl Audit<'_> {
             let ticket = Some(Ticket { id: approval.id, expires_at: approval.expires_at });
             return Ok(Finding { ticket, node_id: approval.node_id, ..waiting });
         }
-        if let Err(cause) = self.gateway.consume_approval(at, &params_hash, self.audit_id).await? {
-            return Ok(unusable(cause));
-        }
-        let finding = self.bind(Consent::Values, None).await?;
+        let approval = match self.gateway.consume_approval(at, &params_hash).await? {
+            Ok(consumed) => held.approval.insert(consumed),
+            Err(cause) => return Ok(unusable(cause)),
+        };
+        let consent = match approval.scope.unwrap_or_default() {
+            ApprovalScope::Session => Consent::Values,
+            ApprovalScope::Call => Consent::Call,
+        };
+        let finding = self.bind(consent, None).await?;
         let reason = reasons::approved(approval.decided_by.as_deref().unwrap_or_default());
         Ok(if finding.outcome == Outcome::Allow { Finding { reason, ..finding } } else { finding })
     }
@@ -87,6 +98,9 @@ impl Audit<'_> {
             decided_by: None,
             decided_at: None,
             comment: None,
+            scope: None,
+            earlier_denial: None,
+            session_ended: false,
         })
     }
 

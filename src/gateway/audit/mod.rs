@@ -3,16 +3,19 @@
 mod answer;
 mod human;
 mod plan;
+mod settle;
 
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use self::settle::Held;
 use super::decision::{Ticket, reasons};
 use super::{Caller, Decision, Error, Gateway, Outcome, Result, Sealed, fresh};
-use crate::decide::{Consent, Mode, Reason, Verdict};
+use crate::decide::{Consent, Mode, Reason, Verdict, summarise};
 use crate::plan::Plan;
 use crate::tool::{ActionName, Call, Tool};
 
@@ -43,6 +46,9 @@ struct Audit<'a> {
     call: Call<'a>,
     plan: Option<&'a Plan>,
     audit_id: &'a str,
+    summary: String,
+    /// Whether events may carry the summary. Under a plan, only once its session has found nothing private.
+    shows_summary: AtomicBool,
 }
 
 /// What the layers made of a call.
@@ -53,6 +59,10 @@ struct Finding {
     ticket: Option<Ticket>,
     /// Whether the ticket was opened for this call.
     asks_anew: bool,
+    /// Who last refused the call that the ticket is for.
+    denied_before_by: Option<String>,
+    /// The digests of the values that the session trusts once the call has been let through.
+    endorsed: Vec<String>,
 }
 
 impl Gateway {
@@ -78,8 +88,20 @@ impl Gateway {
             call: Call { user, ..sealed.call(request, &action, tool, &caller.name, &caller.tenant) },
             plan,
             audit_id: &audit_id,
+            summary: summarise(&request.payload),
+            shows_summary: request.plan_id.is_none().into(),
         };
-        let decision = audit.answer(audit.judge().await?).await?;
+        let mut held = Held::default();
+        let answered = match audit.judge(&mut held).await {
+            Ok(mut finding) => {
+                held.is_admitted = finding.outcome == Outcome::Allow || audit.monitors();
+                held.endorsed = std::mem::take(&mut finding.endorsed);
+                audit.answer(finding).await
+            }
+            Err(error) => Err(error),
+        };
+        audit.settle(held, answered.as_ref().ok().map(Decision::judged)).await;
+        let decision = answered?;
         self.metrics.observe(&decision, started.elapsed());
         Ok(decision)
     }
@@ -134,22 +156,18 @@ impl Sealed {
 }
 
 impl Audit<'_> {
-    async fn judge(&self) -> Result<Finding> {
+    async fn judge(&self, held: &mut Held) -> Result<Finding> {
         if self.gateway.is_tampered(self.sealed).await? {
             return self.refuse(reasons::tampered()).await;
         }
-        let reservation = match self.gateway.reserve_action(self.caller, &self.sealed.settings.limits).await? {
-            Ok(reservation) => reservation,
+        match self.gateway.reserve_action(self.caller, &self.sealed.settings.limits).await? {
+            Ok(reservation) => held.reservation = Some(reservation),
             Err(reason) => return self.refuse(reason).await,
-        };
-        let finding = match &self.request.approval_id {
-            Some(id) if !self.monitors() => Box::pin(self.redeem(id)).await,
-            _ => self.ask().await,
-        };
-        if !finding.as_ref().is_ok_and(|finding| finding.outcome == Outcome::Allow) {
-            self.gateway.release(reservation).await?;
         }
-        finding
+        match &self.request.approval_id {
+            Some(id) if !self.monitors() => Box::pin(self.redeem(id, held)).await,
+            _ => self.ask().await,
+        }
     }
 
     /// A refusal that says nothing about the call itself, so its node stays as it is.
@@ -167,6 +185,6 @@ impl Audit<'_> {
 
 impl Finding {
     fn new((outcome, reason): (Outcome, Reason)) -> Self {
-        Self { outcome, reason, node_id: None, ticket: None, asks_anew: false }
+        Self { outcome, reason, node_id: None, ticket: None, asks_anew: false, denied_before_by: None, endorsed: Vec::new() }
     }
 }

@@ -1,5 +1,7 @@
 //! Decides a call inside its session, and adds what came of it to the session in the same step.
 
+use std::sync::atomic::Ordering;
+
 use super::{Audit, Finding};
 use crate::decide::{Consent, Judgement, Reason, Scope, Verdict, decide};
 use crate::gateway::decision::reasons;
@@ -8,13 +10,15 @@ use crate::plan::NodeStatus;
 use crate::session::Fact;
 use crate::store::Address;
 
+const PRIVATE_DATA: &str = "private_data";
+
 impl Audit<'_> {
     /// Judging a call and admitting it are one step, so that racing calls cannot both be the first.
     ///
     /// `refusal` is one that monitor mode only reports.
     pub(super) async fn bind(&self, consent: Consent, refusal: Option<&Reason>) -> Result<Finding> {
         self.in_scope(|scope| {
-            let (verdict, judgement) = decide(&self.sealed.policy, scope, &self.call);
+            let (verdict, judgement) = self.verdict(scope);
             let verdict = match verdict {
                 Verdict::NeedsHuman(_) if consent != Consent::Rules => Verdict::Allow,
                 verdict => refusal.cloned().map_or(verdict, Verdict::Deny),
@@ -22,15 +26,19 @@ impl Audit<'_> {
             let node_id = judgement.as_ref().and_then(|judgement| judgement.node_id.clone());
             let finding =
                 Finding::new(self.sealed.conclude(verdict, reasons::allowed(judgement.is_some(), node_id.is_some())));
-            let fact = judgement.and_then(|judgement| self.fact(scope, &judgement, finding.outcome, consent));
-            (fact, Finding { node_id, ..finding })
+            let mut fact = judgement.and_then(|judgement| self.fact(scope, &judgement, finding.outcome, consent));
+            let endorsed = match &mut fact {
+                Some(Fact::Admitted(call)) => std::mem::take(&mut call.endorsed),
+                _ => Vec::new(),
+            };
+            (fact, Finding { node_id, endorsed, ..finding })
         })
         .await
     }
 
     /// Why the call would be denied, found without changing anything.
     pub(super) async fn denial(&self) -> Result<Option<Reason>> {
-        let verdict = self.in_scope(|scope| (None, decide(&self.sealed.policy, scope, &self.call).0)).await?;
+        let verdict = self.in_scope(|scope| (None, self.verdict(scope).0)).await?;
         Ok(if let Verdict::Deny(reason) = verdict { Some(reason) } else { None })
     }
 
@@ -45,6 +53,17 @@ impl Audit<'_> {
             }
         }
         Ok(step(if self.request.plan_id.is_some() { Scope::UnknownPlan } else { Scope::NoPlan }).1)
+    }
+
+    /// Also notes whether the call carries private data, whichever rule the answer names.
+    fn verdict(&self, scope: Scope) -> (Verdict, Option<Judgement>) {
+        let (verdict, judgement) = decide(&self.sealed.policy, scope, &self.call);
+        if let (Scope::Turn(_, session), Some(judgement)) = (scope, &judgement) {
+            let is_private = matches!(&judgement.verdict, Verdict::NeedsHuman(doubt) if doubt.rule == PRIVATE_DATA)
+                || session.secrets.find([self.summary.as_str()].into_iter(), |_| true).is_some();
+            self.shows_summary.store(!is_private, Ordering::Relaxed);
+        }
+        (verdict, judgement)
     }
 
     fn fact(&self, scope: Scope, judgement: &Judgement, outcome: Outcome, consent: Consent) -> Option<Fact> {

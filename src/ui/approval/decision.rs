@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::address;
-use crate::approval::{Approval, ApprovalStatus};
+use crate::approval::{Approval, ApprovalScope, ApprovalStatus};
 use crate::gateway::MAX_COMMENT_CHARS;
 use crate::ui::labels::Label;
 use crate::ui::text::visible;
@@ -31,22 +31,42 @@ pub fn bar(approval: &Approval, visitor: &Visitor) -> Markup {
 }
 
 fn form(approval: &Approval) -> Markup {
+    let offers_trust = approval.endorsable().next().is_some();
     html! {
         form method="post" action=(address(&approval.id)) {
+            p #scope {
+                @if offers_trust {
+                    strong { "Approve and trust" } " allows this call and, for the rest of the session, trusts "
+                    (trusted(approval))
+                } @else {
+                    "Approving allows this call once, and trusts nothing afterwards."
+                }
+            }
             label.unseen for="comment" { "Comment" }
             // In an `input`, Enter would press the first button.
             textarea #comment name="comment" rows="1" maxlength=(MAX_COMMENT_CHARS) data-key="c"
                 placeholder="Add a comment (optional)" {}
             (button("deny", "Deny", "X"))
-            (button("approve", "Approve", "Enter"))
+            @if offers_trust { (button("trust", "Approve and trust", "Y")) }
+            (button("approve", if offers_trust { "Approve this call only" } else { "Approve" }, "Enter"))
         }
     }
 }
 
-/// The script lets no key press it but Ctrl or ⌘ with Shift and `key`.
+fn trusted(approval: &Approval) -> Markup {
+    html! {
+        @for (index, value) in approval.endorsable().enumerate() {
+            @if index > 0 { ", " }
+            code { (visible(&value.value)) } " as " code { (visible(&value.argument)) }
+        }
+        " in " code { (visible(&approval.action)) } ". A trusted URL opens its whole site for browsing and forms."
+    }
+}
+
+/// The script lets no key press it but Ctrl or ⌘ with Shift and `key`. Until it runs, Tab does not reach the button.
 fn button(decision: &str, label: &str, key: &str) -> Markup {
     html! {
-        button class=(decision) name="decision" value=(decision) data-chord=(key.to_lowercase())
+        button class=(decision) name="decision" value=(decision) tabindex="-1" data-chord=(key.to_lowercase())
             aria-keyshortcuts={ "Control+Shift+" (key) } { (label) kbd aria-hidden="true" { "Ctrl+Shift+" (key) } }
     }
 }
@@ -54,11 +74,15 @@ fn button(decision: &str, label: &str, key: &str) -> Markup {
 fn outcome(approval: &Approval, next: Option<&Approval>) -> Markup {
     let verb = if approval.status == ApprovalStatus::Denied { "Denied" } else { "Approved" };
     let consequence = match approval.status {
+        _ if approval.session_ended => "The agent's session has expired or was evicted, so the call can no longer run.",
         ApprovalStatus::Approved => "The agent may now make this call, once.",
         ApprovalStatus::Consumed => "The agent was let through.",
         ApprovalStatus::Expired if approval.decided_by.is_some() => "It expired before the agent used it.",
         _ => "The call was not allowed.",
     };
+    let trusts = approval.scope == Some(ApprovalScope::Session)
+        && approval.status != ApprovalStatus::Expired
+        && approval.endorsable().next().is_some();
     let (onward, onward_label) = match next {
         Some(next) => (address(&next.id), "Next request"),
         None => ("/ui".to_owned(), "Back to the inbox"),
@@ -70,11 +94,14 @@ fn outcome(approval: &Approval, next: Option<&Approval>) -> Markup {
             p {
                 @if let (Some(name), Some(at)) = (&approval.decided_by, approval.decided_at) {
                     strong { (verb) " by " (visible(name)) } " · " (moment(at))
+                } @else if approval.session_ended {
+                    strong { "Ended with its session" }
                 } @else {
                     strong { "Expired with no decision" } " · " (moment(approval.expires_at))
                 }
                 br;
                 (consequence)
+                @if trusts { " Its session trusts " (trusted(approval)) }
                 @if let Some(comment) = &approval.comment { br; q { (visible(comment)) } }
             }
         }

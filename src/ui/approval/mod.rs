@@ -10,6 +10,7 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use maud::{Markup, html};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::arguments::laid_out;
@@ -19,8 +20,24 @@ use super::layout::{self, COUNT_ONLY, Page, Section, empty_state};
 use super::text::visible;
 use super::time::moment;
 use super::visitor::Visitor;
-use crate::approval::{Approval, ApprovalStatus, Ruling};
+use crate::approval::{Approval, ApprovalScope, ApprovalStatus, Denial, Ruling};
 use crate::gateway::{ApprovalRuling, Error, Gateway, PlanProgress};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Answer {
+    decision: Button,
+    comment: Option<String>,
+}
+
+/// A button sends one value, which has to say both the ruling and its scope.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Button {
+    Deny,
+    Approve,
+    Trust,
+}
 
 pub fn address(id: &str) -> String {
     format!("/ui/approvals/{id}")
@@ -47,14 +64,18 @@ pub async fn decide(
     State(gateway): State<Gateway>,
     visitor: Visitor,
     Path(id): Path<String>,
-    Form(sent): Form<ApprovalRuling>,
+    Form(sent): Form<Answer>,
 ) -> Result<Response, Failure> {
     // A form sends each line break as two characters, and its `maxlength` counted one.
     let comment = sent.comment.map(|text| text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty());
-    let ruling = ApprovalRuling { comment, ..sent };
-    match gateway.decide(&visitor.caller, &id, &ruling).await {
+    let (decision, scope) = match sent.decision {
+        Button::Deny => (Ruling::Deny, None),
+        Button::Approve => (Ruling::Approve, Some(ApprovalScope::Call)),
+        Button::Trust => (Ruling::Approve, Some(ApprovalScope::Session)),
+    };
+    match gateway.decide(&visitor.caller, &id, ApprovalRuling { decision, scope, comment }).await {
         Ok(approval) => Ok(Redirect::to(&address(&approval.id)).into_response()),
-        Err(Error::Conflict(_)) if is_recorded(&gateway, &visitor, &id, ruling.decision).await? => {
+        Err(Error::Conflict(_)) if is_recorded(&gateway, &visitor, &id, scope).await? => {
             Ok(Redirect::to(&address(&id)).into_response())
         }
         Err(Error::Conflict(_) | Error::NotFound(_)) => show(&gateway, &visitor, &id, true).await,
@@ -62,11 +83,12 @@ pub async fn decide(
     }
 }
 
-/// Whether the visitor has given this very answer before, as a double click does.
-async fn is_recorded(gateway: &Gateway, visitor: &Visitor, id: &str, ruling: Ruling) -> Result<bool, Error> {
+/// Whether the visitor has given this very answer before, as a double click does. A denial has no scope.
+async fn is_recorded(gateway: &Gateway, visitor: &Visitor, id: &str, scope: Option<ApprovalScope>) -> Result<bool, Error> {
     Ok(found(gateway.approval(&visitor.caller, id, Duration::ZERO).await)?.is_some_and(|approval| {
         approval.decided_by.as_ref() == Some(&visitor.caller.name)
-            && (approval.status == ApprovalStatus::Denied) == (ruling == Ruling::Deny)
+            && (approval.status == ApprovalStatus::Denied) == scope.is_none()
+            && approval.scope == scope
     }))
 }
 
@@ -85,6 +107,7 @@ async fn show(gateway: &Gateway, visitor: &Visitor, id: &str, is_late: bool) -> 
             p.notice.warning role="alert" { "Your answer was not recorded: this request was no longer waiting." }
         }
         (heading(&approval))
+        @if let Some(denial) = &approval.earlier_denial { (earlier_denial(denial)) }
         (sections(&approval, &payload, plan.as_ref()))
         (references(&approval))
         (decision::bar(&approval, visitor))
@@ -115,6 +138,17 @@ fn heading(approval: &Approval) -> Markup {
                 h1.mono { (visible(&approval.action)) }
             }
             (decision::status(approval))
+        }
+    }
+}
+
+fn earlier_denial(denial: &Denial) -> Markup {
+    html! {
+        p #denied-before .notice.danger {
+            strong { "This same call was denied before, by " (visible(&denial.decided_by)) }
+            " · " (moment(denial.decided_at))
+            @if let Some(comment) = &denial.comment { " · " q { (visible(comment)) } }
+            " · " a href=(address(&denial.approval_id)) { "See that request" }
         }
     }
 }

@@ -178,6 +178,8 @@ for (const listener of [onChord, ignoreTyping, onKey]) document.addEventListener
 // Firefox presses a button when Space is released.
 document.addEventListener("keyup", ignoreTyping);
 document.addEventListener("click", ignoreSecondClick);
+// Only now is it safe for Tab to reach them.
+for (const button of all("[data-chord]")) button.removeAttribute("tabindex");
 all("form[data-max-bytes]").forEach((form) => form.addEventListener("input", checkSize));
 all(".node.subject").forEach(centreInGraph);
 if (document.body.dataset.live) setTimeout(poll, POLL_MS);

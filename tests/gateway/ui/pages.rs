@@ -1,9 +1,10 @@
 //! What the pages show.
 
 use futures_util::future::join_all;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Browser, Fields, address, assert_in_order, deploy, stored, text};
+use crate::consent::{message, messaging_plan};
 use crate::harness::Gateway;
 use crate::plans::{find_order, refund, refund_request};
 
@@ -39,13 +40,35 @@ async fn an_approval_shows_the_call_the_reason_the_prompt_the_origins_and_the_pl
 }
 
 #[tokio::test]
-async fn an_approval_outlives_its_plan() {
+async fn a_request_whose_session_is_gone_says_so_and_cannot_be_approved() {
     let gateway = Gateway::start("[plans]\nmax_per_tenant = 1");
     let plan = gateway.compile(json!({"prompt": "deploy to prod"})).await;
     let id = gateway.ask(json!({"action": "DEPLOY", "payload": "prod", "plan_id": plan["plan_id"]})).await;
     gateway.compile(json!({"prompt": "read a.txt"})).await;
-    let page = Browser::signed_in(&gateway, "approver").await.page(&address(&id)).await;
-    assert_in_order(&page, &["prod", "no longer kept", r#"value="approve""#]);
+    let browser = Browser::signed_in(&gateway, "approver").await;
+    let page = text(&browser.post(&address(&id), &[("decision", "approve")]).await, 409);
+    assert_in_order(&page, &["was not recorded", "prod", "no longer kept", "Ended with its session"]);
+    assert!(!page.contains(r#"value="approve""#));
+}
+
+#[tokio::test]
+async fn the_page_says_what_would_be_trusted_and_what_was_denied_before() {
+    let gateway = Gateway::start("");
+    let browser = Browser::signed_in(&gateway, "approver").await;
+    let page = browser.page(&address(&gateway.ask(deploy("prod")).await)).await;
+    assert!(page.contains("allows this call once") && !page.contains(r#"value="trust""#));
+
+    let call = message(&messaging_plan(&gateway, &Value::Null).await, "lee@other.example", "Hello");
+    browser.post(&address(&gateway.ask(call.clone()).await), &[("decision", "deny"), ("comment", "Not Lee")]).await;
+    for (button, scope, other) in [("approve", "call", "trust"), ("trust", "session", "approve")] {
+        let id = gateway.ask(call.clone()).await;
+        let expected = ["denied before, by approver", "Not Lee", "rest of the session", "lee@other.example", "call only"];
+        assert_in_order(&browser.page(&address(&id)).await, &expected);
+        for (pressed, status) in [(button, 303), (button, 303), (other, 409)] {
+            assert_eq!(browser.post(&address(&id), &[("decision", pressed)]).await.status, status);
+        }
+        assert_eq!(stored(&gateway, &id).await["scope"], scope);
+    }
 }
 
 #[tokio::test]
