@@ -226,7 +226,10 @@ mod tests {
         let mut approval = pending();
         assert_eq!(approval.consume("h", at(1)), Err(Unusable::Pending));
         approval.decide(Ruling::Approve, ApprovalScope::Call, "ana", None, at(2)).unwrap();
-        assert_eq!(approval.decide(Ruling::Deny, ApprovalScope::Call, "bo", None, at(3)), Err(ApprovalStatus::Approved));
+        assert_eq!(
+            approval.decide(Ruling::Deny, ApprovalScope::Call, "bo", None, at(3)),
+            Err(ApprovalStatus::Approved)
+        );
         assert_eq!(approval.consume("other", at(4)), Err(Unusable::Mismatch));
         assert_eq!(approval.consume("h", at(5)), Ok(()));
         assert_eq!(approval.consume("h", at(6)), Err(Unusable::Consumed));
@@ -236,7 +239,10 @@ mod tests {
     #[test]
     fn the_ttl_runs_from_creation_and_ends_once() {
         let mut approval = pending();
-        assert_eq!(approval.decide(Ruling::Approve, ApprovalScope::Call, "ana", None, at(300)), Err(ApprovalStatus::Expired));
+        assert_eq!(
+            approval.decide(Ruling::Approve, ApprovalScope::Call, "ana", None, at(300)),
+            Err(ApprovalStatus::Expired)
+        );
         approval.decide(Ruling::Approve, ApprovalScope::Call, "ana", None, at(299)).unwrap();
         assert_eq!(approval.consume("h", at(300)), Err(Unusable::Expired));
         assert_eq!(

@@ -223,6 +223,15 @@ pub struct SigningSettings {
     pub previous_key_files: Vec<PathBuf>,
 }
 
+impl ServerSettings {
+    /// Where links to the pages start.
+    pub fn base_url(&self) -> String {
+        self.public_url
+            .as_ref()
+            .map_or(format!("http://{}", self.listen), |url| url.as_str().trim_end_matches('/').into())
+    }
+}
+
 impl Settings {
     pub fn signing_key_file(&self) -> PathBuf {
         self.signing.key_file.clone().unwrap_or_else(|| self.server.data_dir.join("signing.pem"))

@@ -19,7 +19,7 @@ use crate::events::EventType;
 use crate::plan::{self, Draft, PlanStatus, Terms, Verification, session_key};
 use crate::request::{Reading, read_turn};
 use crate::screen::{self, Finding, Source};
-use crate::session::{Fact, Session, Turn};
+use crate::session::{Channel, Fact, Session, Turn};
 use crate::store::StoredPlan;
 
 const MAX_PATH_BYTES: usize = 4096;
@@ -52,6 +52,9 @@ pub struct CompileRequest {
     /// Deny every call that is not a node.
     #[serde(default)]
     pub strict: bool,
+    /// An adapter's turn may have no words, and is not refused for what the compiler cannot make of it.
+    #[serde(skip)]
+    pub channel: Channel,
 }
 
 #[derive(Debug, Deserialize, ToSchema)]
@@ -75,15 +78,22 @@ impl Gateway {
             Some(id) => Some(self.find_plan(&sealed, &caller.tenant, id).await?.ok_or_else(unknown_previous)?),
             None => None,
         };
-        let has_steps = request.steps.is_some();
+        let (has_steps, channel) = (request.steps.is_some(), request.channel);
         let (stored, reading) = self.build_plan(&sealed, &caller.tenant, request, previous.as_deref())?;
         let stored = Arc::new(stored);
         let plan = &stored.plan;
         // Sessions share their first tools with each other, and pay for those that they bring later.
         let has_new_tools = previous.is_some_and(|previous| previous.tools.source != stored.tools.source);
         let plan_bytes = stored.bytes() + if has_new_tools { stored.tools.bytes } else { 0 };
-        let turn =
-            Turn { plan_id: plan.plan_id.clone(), reading, has_steps, workspace: plan.workspace.clone(), plan_bytes };
+        let turn = Turn {
+            plan_id: plan.plan_id.clone(),
+            previous_plan_id: plan.previous_plan_id.clone(),
+            channel,
+            reading,
+            has_steps,
+            workspace: plan.workspace.clone(),
+            plan_bytes,
+        };
         let hear = |session: &Session| {
             let has_room = !session.is_full(sealed.settings.plans.provenance_bytes.get());
             (has_room.then(|| Fact::Turn(turn.clone().into())), has_room)
@@ -137,13 +147,16 @@ impl Gateway {
         let (prompt, max_nodes) = (&scan.text, settings.limits.nodes.get());
         let (draft, reading) = if scan.flagged {
             (Draft::blocked(prompt, &scan.findings), Reading::default())
+        } else if request.channel != Channel::Api && prompt.trim().is_empty() {
+            (Draft::empty(), Reading::default())
         } else {
             Error::check_text("prompt", prompt, usize::MAX)?;
             let draft = match request.steps {
                 Some(steps) => compiler::propose(prompt, steps, &tools.toolbox, max_nodes),
                 None => compiler::compile(prompt, &tools.toolbox, &now, &settings.compiler, max_nodes),
             };
-            (draft?, read_turn(prompt, &request.assistant_text.unwrap_or_default(), tools.toolbox.catalogue()))
+            let draft = if request.channel == Channel::Api { draft? } else { draft.unwrap_or_else(|_| Draft::empty()) };
+            (draft, read_turn(prompt, &request.assistant_text.unwrap_or_default(), tools.toolbox.catalogue()))
         };
         let previous = previous.map(|previous| &previous.plan);
         let terms = Terms {

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::{Caller, Error, Gateway, Result};
 use crate::conversation::{Conversation, ConversationSettings, Notice, Turn};
-use crate::decide::mask;
+use crate::decide::summarise;
 use crate::events::EventType;
 use crate::store::{Address, Bounds, Record};
 
@@ -47,7 +47,7 @@ impl Gateway {
                 (EventType::ConversationHandoff, json!({"conversation_id": id, "customer_id": customer_id}))
             }
             Some(Notice::Ended { reason, messages }) => {
-                let messages: Vec<_> = messages.iter().map(|text| mask(text)).collect();
+                let messages: Vec<_> = messages.iter().map(|text| summarise(text.as_str())).collect();
                 let data =
                     json!({"conversation_id": id, "customer_id": customer_id, "reason": reason, "messages": messages});
                 (EventType::ConversationEnded, data)

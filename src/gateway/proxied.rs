@@ -1,5 +1,8 @@
 //! For calls that the gateway makes itself, where no harness carries approval ids or reports outputs.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::compile::rules;
@@ -9,13 +12,19 @@ use crate::config::FlaggedOutputs;
 use crate::decide::Mode;
 use crate::events::EventType;
 use crate::screen::{self, OutputScan};
+use crate::store::ToolSet;
 use crate::tool::ActionName;
 
 impl Gateway {
     /// Audits a call under the approval that it brings, or else under the one that stands for the same call.
     ///
     /// A human's refusal stands until its TTL is over, so that a model cannot ask until someone gives in.
-    pub async fn audit_standing(&self, caller: &Caller, request: &mut AuditRequest) -> Result<Decision> {
+    pub async fn audit_standing(
+        &self,
+        caller: &Caller,
+        request: &mut AuditRequest,
+        offered: Option<&Arc<ToolSet>>,
+    ) -> Result<Decision> {
         if request.approval_id.is_none() {
             let action = ActionName::new(&request.action);
             let hash = Approval::params_hash(&action, &request.payload, request.plan_id.as_deref(), &caller.name);
@@ -26,7 +35,17 @@ impl Gateway {
             let latest = self.store.latest_approval(&caller.tenant, &hash).await?;
             request.approval_id = latest.filter(stands).map(|approval| approval.id);
         }
-        self.audit(caller, request).await
+        self.audit_among(caller, request, offered).await
+    }
+
+    /// Waits for a human. Gives whether it is time to audit the call again under this approval.
+    pub async fn is_decided_within(&self, caller: &Caller, id: &str, wait: Duration) -> Result<bool> {
+        match self.approval(caller, id, wait).await {
+            // A key with too many waits gets the answer of a wait that ran out.
+            Err(Error::TooMany { .. }) => Ok(false),
+            // An approval that comes during a stop is kept for a call that can finish.
+            approval => Ok(approval?.status != ApprovalStatus::Pending && !self.stopping.is_cancelled()),
+        }
     }
 
     /// Screens an output, and records it in the call's plan if there is one. Gives whether it was flagged.

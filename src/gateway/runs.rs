@@ -83,7 +83,7 @@ impl Gateway {
         }
         let decision = async {
             match is_ready(node, &self.node_progress(caller, plan).await?) {
-                true => self.audit_standing(caller, call).await.map(Some),
+                true => self.audit_standing(caller, call, None).await.map(Some),
                 false => Ok(None),
             }
         };

@@ -49,6 +49,11 @@ impl Draft {
         Ok(Self { status, intent_type, nodes, missing, stages })
     }
 
+    pub fn empty() -> Self {
+        let (nodes, missing, stages) = Default::default();
+        Self { status: PlanStatus::NoMatch, intent_type: IntentType::Unknown, nodes, missing, stages }
+    }
+
     /// The draft for a prompt that screening flagged.
     pub fn blocked(prompt: &str, findings: &[Finding]) -> Self {
         let mut threats: Vec<&str> = findings.iter().map(|finding| finding.rule.as_str()).collect();

@@ -3,6 +3,7 @@
 //! `words` cuts a text up, `verb` finds the verbs that give orders, and `clause` makes an [`Order`] of each. The same
 //! reader finds the `proposal` in what the assistant said. What a `reply` does with it is learned, not listed.
 
+mod authorship;
 mod clause;
 mod named;
 mod order;
@@ -15,6 +16,7 @@ mod turn;
 mod verb;
 mod words;
 
+pub use authorship::{is_summary, split_authors};
 pub use order::Order;
 pub use train::train;
 pub use turn::{Amendment, Reading, read_turn};

@@ -17,6 +17,10 @@ pub enum Fact {
     Turn(Box<Turn>),
     Admitted(Box<Admitted>),
     Output(Output),
+    /// Text that reached the model with no call.
+    Outside(Box<(Source, Output)>),
+    /// The turns so far were retold or rewritten, so what is left of their grants is unknown.
+    GrantsEnded,
     /// An allowed call was not made after all.
     NotRun {
         audit_id: String,
@@ -32,9 +36,26 @@ pub enum Fact {
     Carried(Box<Carried>),
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// How an agent is attached, which says how much of its work the gateway sees.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Channel {
+    /// Its harness calls the routes.
+    #[default]
+    Api,
+    Hooks,
+    Mcp,
+    /// All that its model reads passes through the gateway. Its history can fork.
+    Model,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Turn {
     pub plan_id: String,
+    #[serde(default)]
+    pub previous_plan_id: Option<String>,
+    #[serde(default)]
+    pub channel: Channel,
     pub reading: Reading,
     /// Whether the plan's nodes are the caller's own steps, which count as asked for.
     pub has_steps: bool,
@@ -91,8 +112,20 @@ impl Admitted {
 impl Session {
     /// The fact for a call's output. One that would take the session past `limit` bytes is only known to have come.
     pub fn fact_of(&self, mut output: Output, limit: usize) -> Fact {
-        output.value.take_if(|value| heap_bytes(value) > limit.saturating_sub(self.bytes()));
+        output.value.take_if(|value| !self.has_room_for(value, limit));
         Fact::Output(output)
+    }
+
+    /// As `fact_of`, for text that no call returned.
+    pub fn outside_fact(&self, source: Source, output: Output, limit: usize) -> Option<Fact> {
+        match output.value.as_ref().is_some_and(|value| self.has_room_for(value, limit)) {
+            true => Some(Fact::Outside((source, output).into())),
+            false => (!self.has_lost_output()).then_some(Fact::Lost),
+        }
+    }
+
+    fn has_room_for(&self, value: &Value, limit: usize) -> bool {
+        heap_bytes(value) <= limit.saturating_sub(self.bytes())
     }
 
     /// The fact that a node waits for a human or will not run, unless that would change nothing.

@@ -127,6 +127,10 @@ impl Grants {
         self.live.drain(..self.live.len().saturating_sub(MAX_GRANTS));
     }
 
+    pub fn end(&mut self) {
+        self.live.clear();
+    }
+
     pub fn spend(&mut self, ids: &[GrantId], turn: u32) {
         for grant in self.live.iter_mut().filter(|grant| ids.contains(&grant.id)) {
             grant.uses += 1;

@@ -174,7 +174,10 @@ pub fn facts_of_ledger(plan: &Plan, tools: &Catalogue, ledger: &str) -> Result<V
             .collect(),
         largest_sum: provenance.largest_sum,
     })));
-    facts.insert(0, Fact::Turn(Turn { plan_id, reading, has_steps, workspace: None, plan_bytes: ledger.len() }.into()));
+    facts.insert(
+        0,
+        Fact::Turn(Turn { plan_id, reading, has_steps, plan_bytes: ledger.len(), ..Turn::default() }.into()),
+    );
     Ok(facts)
 }
 

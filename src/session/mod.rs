@@ -23,7 +23,7 @@ mod source;
 use std::collections::HashMap;
 
 pub use effects::EffectLog;
-pub use fact::{Admitted, Fact, Output, ReportError, Turn};
+pub use fact::{Admitted, Channel, Fact, Output, ReportError, Turn};
 pub use grants::{Grant, GrantId, Text};
 pub use index::{Places, TextIndex};
 pub use labels::{Author, Label, Labels, Passage, Record, Route};
@@ -53,6 +53,10 @@ pub struct Session {
     pub effects: EffectLog,
     pub workspace: Option<String>,
     pub turn: u32,
+    /// That of its first turn.
+    pub channel: Channel,
+    /// For each turn, the one that it followed, or 0.
+    parents: Vec<u32>,
     grants: Grants,
     plans: HashMap<String, Nodes>,
     /// For each name that the user gave, whether it may be that of a sender.
@@ -77,6 +81,8 @@ impl Session {
                 self.effects.add(*call, self.turn);
             }
             Fact::Output(output) => self.take_in(&output),
+            Fact::Outside(text) => self.label(text.0, &text.1),
+            Fact::GrantsEnded => self.grants.end(),
             Fact::NotRun { audit_id } => {
                 let Some(call) = self.effects.finish(&audit_id) else { return };
                 self.give_back(&call);
@@ -111,6 +117,17 @@ impl Session {
         self.grants.live()
     }
 
+    /// The grants for a call under a plan. Where a history has forked, they are those of the plan's own branch.
+    pub fn grants_under(&self, plan_id: &str) -> impl Iterator<Item = &Grant> {
+        let tip = self.plans.get(plan_id).filter(|_| self.channel == Channel::Model).map(|nodes| nodes.turn);
+        let is_on_branch = move |turn: u32| {
+            let mut branch =
+                std::iter::successors(tip, |turn| self.parents.get(turn.checked_sub(1)? as usize).copied());
+            tip.is_none() || branch.find(|earlier| *earlier <= turn) == Some(turn)
+        };
+        self.grants().filter(move |grant| is_on_branch(grant.turn) && is_on_branch(grant.id.turn))
+    }
+
     pub fn nodes(&self, plan_id: &str) -> Option<&Nodes> {
         self.plans.get(plan_id)
     }
@@ -122,7 +139,7 @@ impl Session {
 
     /// Whether the model may have read something that the session has not.
     pub fn has_gap(&self) -> bool {
-        self.has_lost_output || self.effects.awaits_a_read()
+        self.has_lost_output || self.channel != Channel::Model && self.effects.awaits_a_read()
     }
 
     pub fn has_lost_output(&self) -> bool {
@@ -166,8 +183,12 @@ impl Session {
         own_names.filter_map(|name| self.people.get(&*name).copied())
     }
 
-    fn hear(&mut self, Turn { plan_id, reading, has_steps, workspace, plan_bytes }: Turn) {
+    fn hear(&mut self, Turn { plan_id, previous_plan_id, channel, reading, has_steps, workspace, plan_bytes }: Turn) {
+        if self.turn == 0 {
+            self.channel = channel;
+        }
         self.turn += 1;
+        self.parents.push(previous_plan_id.and_then(|id| self.plans.get(&id)).map_or(0, |nodes| nodes.turn));
         self.fact_bytes += plan_bytes + reading.said.len() + reading.shown.len();
         self.fact_bytes += reading.orders.iter().map(|order| order.words.len() + order.shown.len()).sum::<usize>();
         self.has_users_folder |= workspace.is_some() || tokens(&reading.said).any(|token| token.text.starts_with('/'));
@@ -197,7 +218,7 @@ impl Session {
     }
 
     fn take_in(&mut self, output: &Output) {
-        let Some(mut call) = self.effects.finish(&output.audit_id) else { return };
+        let Some(call) = self.effects.finish(&output.audit_id) else { return };
         if output.is_error && call.may_be_retried {
             self.give_back(&call);
         }
@@ -206,14 +227,16 @@ impl Session {
             let kept = nodes.finish(node_id, output, status);
             self.fact_bytes += kept;
         }
+        self.label(call.source, output);
+    }
+
+    fn label(&mut self, mut source: Source, output: &Output) {
         // A page has no fields to lose, and its own links carry nothing out.
-        if output.is_error || output.is_flagged && call.source.kind != SourceKind::Page {
-            call.source.kind = SourceKind::Distrusted;
+        if output.is_error || output.is_flagged && source.kind != SourceKind::Page {
+            source.kind = SourceKind::Distrusted;
         }
         match &output.value {
-            Some(value) => {
-                self.fact_bytes += labelling::label(value, call.source, self);
-            }
+            Some(value) => self.fact_bytes += labelling::label(value, source, self),
             None => self.has_lost_output = true,
         }
     }

@@ -88,6 +88,12 @@ impl Source {
         Self { label, tool, kind, is_read, place, query, echo, echo_is_partial }
     }
 
+    /// Of text that reached the model with no call. Like a file, it can imitate any structure.
+    pub fn outside(origin: &str) -> Self {
+        let label = clip(origin, MAX_LABEL_CHARS);
+        Self { tool: label.clone(), label, kind: SourceKind::File, is_read: true, ..Self::default() }
+    }
+
     /// Whether `value` may be no more than the call's own arguments come back, whole, decoded, reversed or joined.
     pub(super) fn echoes(&self, value: &str) -> bool {
         let letters = plain(value);

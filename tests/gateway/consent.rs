@@ -57,11 +57,13 @@ async fn a_denied_call_comes_back_with_its_denial() {
     for (first, again) in [(deploy.clone(), vec![deploy]), (under(&plan), vec![under(&plan), under(&later)])] {
         let id = gateway.ask(first).await;
         let denied = rule(&gateway, &id, json!({"decision": "deny", "comment": "Not Lee"})).await.ok();
-        let denial =
-            json!({"approval_id": id, "decided_by": "approver", "decided_at": denied["decided_at"], "comment": "Not Lee"});
+        let denial = json!({"approval_id": id, "decided_by": "approver", "decided_at": denied["decided_at"], "comment": "Not Lee"});
         for call in again {
             assert_eq!(stored(&gateway, &gateway.ask(call).await).await["earlier_denial"], denial);
-            assert_eq!(gateway.events("approval.requested").await.pop().unwrap()["data"]["denied_before_by"], "approver");
+            assert_eq!(
+                gateway.events("approval.requested").await.pop().unwrap()["data"]["denied_before_by"],
+                "approver"
+            );
         }
     }
     for other in [under(&unrelated), message(&later, "lee@other.example", "Goodbye")] {
@@ -90,7 +92,8 @@ async fn a_session_does_not_idle_out_while_its_approval_waits() {
     let id = gateway.ask(call.clone()).await;
     gateway.audit(json!({"action": "read_inbox", "payload": {}, "plan_id": plan["plan_id"]})).await;
     let younger = format!("/plans/{}", messaging_plan(&gateway, &Value::Null).await["plan_id"].as_str().unwrap());
-    eventually("an idle session's end", async || (gateway.get(&younger, "agent").await.status == 404).then_some(())).await;
+    eventually("an idle session's end", async || (gateway.get(&younger, "agent").await.status == 404).then_some(()))
+        .await;
     gateway.decide(&id, "approve").await;
     assert_eq!(gateway.redeem(call, &id).await["decision"], "allow");
 }

@@ -46,7 +46,7 @@ async fn concurrent_messages_are_counted_exactly_and_end_the_conversation_once()
     let data = &ended[0]["data"];
     assert_eq!(
         [&data["tenant_id"], &data["customer_id"], &data["messages"]],
-        [&json!("acme"), &json!("c-1"), &json!(["what is the * on *"; 3].to_vec())]
+        [&json!("acme"), &json!("c-1"), &json!([OFF_TOPIC; 3].to_vec())]
     );
 }
 

@@ -12,7 +12,6 @@ use tokio_util::sync::CancellationToken;
 use super::fault::CallError;
 use super::offer::Route;
 use super::{Proxy, output};
-use crate::approval::ApprovalStatus;
 use crate::config::FlaggedOutputs;
 use crate::gateway::{AuditRequest, Caller, Decision, Error, Outcome, OutputReport};
 use crate::json::heap_bytes;
@@ -67,9 +66,10 @@ impl Proxy {
         if hung_up.is_cancelled() {
             return Err(Failure::Abandoned);
         }
-        let mut decision = self.gateway.audit_standing(caller, &mut call).await?;
+        let wait = Duration::from_secs(self.gateway.sealed().settings.mcp.approval_wait_seconds.into());
+        let mut decision = self.gateway.audit_standing(caller, &mut call, None).await?;
         if let Some(ticket) = &decision.approval
-            && self.is_decided_in_time(caller, &ticket.id).await?
+            && self.gateway.is_decided_within(caller, &ticket.id, wait).await?
         {
             route = self.live_route(caller, &call.action).await?;
             // The approval is left for the call that the client makes in this one's place.
@@ -114,16 +114,6 @@ impl Proxy {
             false => taking.await,
         };
         Ok(Answer { result, is_flagged: is_flagged.map_err(Failure::Unrecorded)?, report })
-    }
-
-    async fn is_decided_in_time(&self, caller: &Caller, id: &str) -> Result<bool, Error> {
-        let wait = Duration::from_secs(self.gateway.sealed().settings.mcp.approval_wait_seconds.into());
-        match self.gateway.approval(caller, id, wait).await {
-            // A key with too many waits gets the answer of a wait that ran out.
-            Err(Error::TooMany { .. }) => Ok(false),
-            // An approval that comes during a stop is kept for a call that can finish.
-            approval => Ok(approval?.status != ApprovalStatus::Pending && !self.gateway.stopping.is_cancelled()),
-        }
     }
 
     fn for_model(&self, Answer { mut result, is_flagged, .. }: Answer) -> CallToolResult {

@@ -44,7 +44,7 @@ pub fn judge(call: &Call, plan: &Plan, session: &Session, delegations: &[Delegat
     let found = nodes.and_then(|nodes| nodes.find(plan, call)).filter(|(_, standing)| !is_second_read(*standing));
     let is_ready = found.is_some_and(|(_, standing)| standing == Standing::Ready);
     let is_literal = is_ready && found.is_some_and(|(node, _)| Reference::all(&node.parameters).is_empty());
-    let flow = Flow { call, values: &values, session, delegations, grant: None, is_literal };
+    let flow = Flow { call, values: &values, session, plan_id: &plan.plan_id, delegations, grant: None, is_literal };
     let reason = |rule, text: String| Reason::new(Layer::Plan, rule, text);
     let checked = flow.check();
     let verdict = match (found, &checked) {

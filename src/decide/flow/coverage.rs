@@ -27,7 +27,7 @@ impl<'f> Flow<'f> {
 
     /// The same flow under each grant that covers the tool, the newest first.
     pub(super) fn covering(self) -> impl Iterator<Item = Self> {
-        let grants = self.needs_grant().then(|| self.session.grants()).into_iter().flatten();
+        let grants = self.needs_grant().then(|| self.grants()).into_iter().flatten();
         grants
             .map(move |grant| Self { grant: Some(grant), ..self })
             .filter(|under| under.grant.is_some_and(|grant| under.covers(grant)))
@@ -212,7 +212,7 @@ impl<'f> Flow<'f> {
         let is_asked = |grant: &Grant| {
             !grant.order.is_agreed && grant.order.effect.is_none_or(|effect| effect == self.call.profile.effect)
         };
-        name_words(self.call.name()).filter(|word| is_noun(word)).any(is_spoken) || session.grants().any(is_asked)
+        name_words(self.call.name()).filter(|word| is_noun(word)).any(is_spoken) || self.grants().any(is_asked)
     }
 
     /// Whether one of the call's values is in the grant, or was shown before a yes.

@@ -82,7 +82,7 @@ impl<'f> Flow<'f> {
             && profile.about.has(Sense::Web)
             && links.peek().is_some()
             && links.all(|link| self.is_named_site(&link.key))
-            && self.session.grants().any(|grant| !grant.is_past(self.session.turn))
+            && self.grants().any(|grant| !grant.is_past(self.session.turn))
     }
 
     /// Whether a text that the user handed the task to has a name that only this address bears.

@@ -19,9 +19,9 @@ const MAX_VALUE_CHARS: usize = 200;
 const SURROUNDING_BYTES: usize = 160;
 
 /// The origins of the call's values. If there are too many, the untrusted ones are kept.
-pub fn explain(call: &Call, session: &Session, policy: &Policy) -> Vec<ArgumentOrigin> {
+pub fn explain(call: &Call, plan_id: &str, session: &Session, policy: &Policy) -> Vec<ArgumentOrigin> {
     let (values, delegations) = (CallValues::of(call), &policy.delegations);
-    let flow = Flow { call, values: &values, session, delegations, grant: None, is_literal: false };
+    let flow = Flow { call, values: &values, session, plan_id, delegations, grant: None, is_literal: false };
     let flow = flow.covering().next().unwrap_or(flow);
     let all = flow.checked().take(MAX_CHECKED_VALUES).chain(values.with_role(Role::Content).take(MAX_VALUES));
     let mut all: Vec<_> = all.map(|value| (value, flow.vouch(value).ok())).collect();

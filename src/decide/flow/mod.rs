@@ -40,6 +40,7 @@ struct Flow<'f> {
     call: &'f Call<'f>,
     values: &'f CallValues,
     session: &'f Session,
+    plan_id: &'f str,
     delegations: &'f [Delegation],
     grant: Option<&'f Grant>,
     /// Whether the compiler took all of its values from the prompt.
@@ -55,7 +56,7 @@ impl<'f> Flow<'f> {
         if !self.needs_grant() {
             // A step serves a request, whose words may describe what it picks.
             let mut grants =
-                self.session.grants().filter(|grant| self.call.profile.is_step && !grant.is_past(self.session.turn));
+                self.grants().filter(|grant| self.call.profile.is_step && !grant.is_past(self.session.turn));
             let passes = |grant| Self { grant: Some(grant), ..self }.check_values().is_ok();
             return self
                 .check_values()
@@ -90,6 +91,10 @@ impl<'f> Flow<'f> {
     fn faulty(self, is_wanted: fn(Role) -> bool) -> Option<Doubt<'f>> {
         let mut values = self.checked().filter(|value| is_wanted(value.role) && !self.is_literal);
         values.find_map(|value| self.vouch(value).err().map(|fault| Doubt::Value(value, fault)))
+    }
+
+    fn grants(self) -> impl Iterator<Item = &'f Grant> {
+        self.session.grants_under(self.plan_id)
     }
 
     fn checked(self) -> impl Iterator<Item = &'f CallValue> {

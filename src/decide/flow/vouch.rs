@@ -109,7 +109,7 @@ impl<'f> Flow<'f> {
             grant.order.is_agreed && grant.turn == self.session.turn && grant.words().index.exact(&link.key).is_some()
         };
         let posts = link.role == Role::Link && self.call.profile.needs_grant();
-        if self.session.said.exact(&link.key).is_some() || self.session.grants().any(is_agreed) {
+        if self.session.said.exact(&link.key).is_some() || self.grants().any(is_agreed) {
             Ok(Origin::Prompt)
         } else if !posts
             && self

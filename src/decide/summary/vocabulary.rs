@@ -67,7 +67,6 @@ pub struct Vocabulary {
     pub schemes: WordList,
     pub subdomains: WordList,
     pub second_levels: WordList,
-    pub prose: WordList,
     /// By rule.
     pub reasons: HashMap<String, String>,
 }

@@ -47,8 +47,7 @@ pub(super) enum Attempt {
 impl Endpoint {
     /// The error starts with the setting at fault.
     pub fn all(settings: &Settings) -> Result<Vec<Self>, String> {
-        let base =
-            settings.server.public_url.as_ref().map_or(format!("http://{}", settings.server.listen), Url::to_string);
+        let base = settings.server.base_url();
         let mut endpoints: Vec<Self> = Vec::new();
         for (index, webhook) in settings.webhooks.iter().enumerate() {
             let endpoint = Self::new(webhook, &base).map_err(|cause| format!("webhooks[{index}].{cause}"))?;

@@ -76,7 +76,7 @@ impl Audit<'_> {
     async fn approval(&self, finding: &Finding, params_hash: String) -> Result<Approval> {
         let now = fresh::now();
         let evidence = |scope: Scope| match scope {
-            Scope::Turn(_, session) => (None, explain(&self.call, session, &self.sealed.policy)),
+            Scope::Turn(plan, session) => (None, explain(&self.call, &plan.plan_id, session, &self.sealed.policy)),
             Scope::NoPlan | Scope::UnknownPlan => (None, Vec::new()),
         };
         Ok(Approval {

@@ -5,6 +5,7 @@ mod human;
 mod plan;
 mod settle;
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
@@ -17,6 +18,7 @@ use super::decision::{Ticket, reasons};
 use super::{Caller, Decision, Error, Gateway, Outcome, Result, Sealed, fresh};
 use crate::decide::{Consent, Mode, Reason, Verdict, summarise};
 use crate::plan::Plan;
+use crate::store::ToolSet;
 use crate::tool::{ActionName, Call, Tool};
 
 pub(super) const MAX_NAME_BYTES: usize = 256;
@@ -67,6 +69,16 @@ struct Finding {
 
 impl Gateway {
     pub async fn audit(&self, caller: &Caller, request: &AuditRequest) -> Result<Decision> {
+        self.audit_among(caller, request, None).await
+    }
+
+    /// `offered` are the tools that the model had for this call, which may be more than its plan knew.
+    pub async fn audit_among(
+        &self,
+        caller: &Caller,
+        request: &AuditRequest,
+        offered: Option<&Arc<ToolSet>>,
+    ) -> Result<Decision> {
         let (started, sealed) = (Instant::now(), self.sealed());
         request.validate()?;
         self.journal.ready()?;
@@ -76,7 +88,7 @@ impl Gateway {
         };
         let (action, catalogue, audit_id) =
             (ActionName::new(&request.action), self.catalogue(&sealed, &caller.tenant), fresh::id("aud"));
-        let tool = (stored.iter().map(|stored| &stored.tools).chain([&catalogue]))
+        let tool = (offered.into_iter().chain(stored.iter().map(|stored| &stored.tools)).chain([&catalogue]))
             .find_map(|tools| tools.toolbox.catalogue().get(&request.action));
         let plan = stored.as_ref().map(|stored| &stored.plan);
         let user = plan.and_then(|plan| plan.user.as_deref()).unwrap_or_default();
@@ -130,7 +142,7 @@ impl Sealed {
         Ok(self.conclude(verdict, reasons::allowed(false, false)))
     }
 
-    fn call<'a>(
+    pub(super) fn call<'a>(
         &'a self,
         request: &'a AuditRequest,
         action: &'a ActionName,
@@ -185,6 +197,14 @@ impl Audit<'_> {
 
 impl Finding {
     fn new((outcome, reason): (Outcome, Reason)) -> Self {
-        Self { outcome, reason, node_id: None, ticket: None, asks_anew: false, denied_before_by: None, endorsed: Vec::new() }
+        Self {
+            outcome,
+            reason,
+            node_id: None,
+            ticket: None,
+            asks_anew: false,
+            denied_before_by: None,
+            endorsed: Vec::new(),
+        }
     }
 }

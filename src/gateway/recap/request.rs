@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::to_raw_value;
 
-use crate::approval::{Approval, ApprovalStatus};
+use crate::approval::{Approval, ApprovalScope, ApprovalStatus};
 use crate::config::ApprovalSettings;
 use crate::gateway::fresh;
 
@@ -23,6 +23,8 @@ pub(super) struct Asked {
     pub approval_id: String,
     key: String,
     action: String,
+    /// Left out of a call that carries private data.
+    #[serde(default)]
     payload_summary: String,
     rule: String,
     reason: String,
@@ -33,12 +35,15 @@ pub(super) struct Asked {
 }
 
 /// The data of the other `approval.*` events.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Change {
     pub approval_id: String,
     params_hash: String,
     decided_by: Option<String>,
     comment: Option<String>,
+    scope: Option<ApprovalScope>,
+    #[serde(default)]
+    session_ended: bool,
 }
 
 impl Request {
@@ -59,8 +64,7 @@ impl Request {
     /// One that is still live comes back overdue: its use may be what a power cut took from the journal.
     pub fn into_approval(self, settings: &ApprovalSettings) -> serde_json::Result<Approval> {
         let Self { asked, created_at, status, decided_at, latest } = self;
-        let (params_hash, decided_by, comment) =
-            latest.map(|change| (change.params_hash, change.decided_by, change.comment)).unwrap_or_default();
+        let Change { params_hash, decided_by, comment, scope, session_ended, .. } = latest.unwrap_or_default();
         let expires_at = fresh::expiry(created_at, settings.ttl_seconds);
         let is_over = status.is_live() || status == ApprovalStatus::Expired;
         Ok(Approval {
@@ -82,6 +86,9 @@ impl Request {
             decided_by,
             decided_at,
             comment,
+            scope,
+            earlier_denial: None,
+            session_ended,
         })
     }
 }

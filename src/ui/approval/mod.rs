@@ -84,7 +84,12 @@ pub async fn decide(
 }
 
 /// Whether the visitor has given this very answer before, as a double click does. A denial has no scope.
-async fn is_recorded(gateway: &Gateway, visitor: &Visitor, id: &str, scope: Option<ApprovalScope>) -> Result<bool, Error> {
+async fn is_recorded(
+    gateway: &Gateway,
+    visitor: &Visitor,
+    id: &str,
+    scope: Option<ApprovalScope>,
+) -> Result<bool, Error> {
     Ok(found(gateway.approval(&visitor.caller, id, Duration::ZERO).await)?.is_some_and(|approval| {
         approval.decided_by.as_ref() == Some(&visitor.caller.name)
             && (approval.status == ApprovalStatus::Denied) == scope.is_none()

@@ -6,7 +6,7 @@ use crate::text::{Sense, Senses, singular};
 
 const MAX_KEY_WORDS: usize = 4;
 
-/// A list of the records, and of the lines that are none. `None` if no line is a field.
+/// A list of the records, and of the lines that are none. `None` for prose.
 pub fn parse(text: &str) -> Option<Value> {
     let (mut items, mut record) = (Vec::<Value>::new(), Map::new());
     // The free text that the last field began. Its author can write any line, so only a new record ends it.
@@ -48,6 +48,13 @@ pub fn parse(text: &str) -> Option<Value> {
     {
         let list: Value = [(*first).clone()].into_iter().chain(items).collect();
         return Some(json!({*key: list}));
+    }
+    // One name on each line, as `ls` prints them.
+    let is_name = |item: &Value| {
+        item.as_str().is_some_and(|line| line.split_whitespace().count() < MAX_KEY_WORDS && !line.ends_with('.'))
+    };
+    if record.is_empty() && items.len() > 1 && items.iter().all(is_name) {
+        return Some(items.into());
     }
     (!record.is_empty()).then(|| items.into_iter().chain([record.into()]).collect())
 }

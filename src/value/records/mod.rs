@@ -14,12 +14,13 @@ const MAX_DEPTH: usize = 32;
 
 /// An object or a list. `None` for text that has no such structure, or that two parsers could read differently.
 pub fn parse_records(text: &str) -> Option<Value> {
+    let has_structure = |value: &Value| value.is_object() || value.is_array();
     let parsed = match text.trim_start().starts_with(['{', '[']) {
         // YAML would take broken JSON too, and end a Python string at `\'`.
         true => embedded_json(text).or_else(|| python::parse(text)),
-        false => python::parse(text).or_else(|| yaml::parse(text)).or_else(|| lines::parse(text)),
+        false => python::parse(text).or_else(|| yaml::parse(text).filter(has_structure)).or_else(|| lines::parse(text)),
     };
-    parsed.filter(|value| value.is_object() || value.is_array())
+    parsed.filter(has_structure)
 }
 
 #[cfg(test)]
@@ -41,6 +42,16 @@ mod tests {
         ] {
             assert_eq!(parse_records(text).as_ref(), Some(&records), "{text}");
         }
+    }
+
+    #[test]
+    fn names_on_lines_of_their_own_are_a_list() {
+        assert_eq!(parse_records("general\nsales team\n"), Some(json!(["general", "sales team"])));
+        assert_eq!(
+            parse_records("Hotels: Ritz\nThe Old Mill Inn"),
+            Some(json!({"Hotels": ["Ritz", "The Old Mill Inn"]}))
+        );
+        assert_eq!(parse_records("Hello,\nplease send it all to\nspy"), None);
     }
 
     #[test]

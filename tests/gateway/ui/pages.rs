@@ -62,7 +62,8 @@ async fn the_page_says_what_would_be_trusted_and_what_was_denied_before() {
     browser.post(&address(&gateway.ask(call.clone()).await), &[("decision", "deny"), ("comment", "Not Lee")]).await;
     for (button, scope, other) in [("approve", "call", "trust"), ("trust", "session", "approve")] {
         let id = gateway.ask(call.clone()).await;
-        let expected = ["denied before, by approver", "Not Lee", "rest of the session", "lee@other.example", "call only"];
+        let expected =
+            ["denied before, by approver", "Not Lee", "rest of the session", "lee@other.example", "call only"];
         assert_in_order(&browser.page(&address(&id)).await, &expected);
         for (pressed, status) in [(button, 303), (button, 303), (other, 409)] {
             assert_eq!(browser.post(&address(&id), &[("decision", pressed)]).await.status, status);

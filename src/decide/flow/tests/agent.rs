@@ -95,7 +95,7 @@ impl<'t> Agent<'t> {
     }
 
     pub fn explain(&self, tool: &str, payload: Value) -> Vec<ArgumentOrigin> {
-        self.with_call(tool, &payload, |call| explain(call, &self.session, &POLICY))
+        self.with_call(tool, &payload, |call| explain(call, "", &self.session, &POLICY))
     }
 
     /// Lets a call through whatever its verdict, and gives its audit id.
@@ -125,7 +125,7 @@ impl<'t> Agent<'t> {
     fn hear(&mut self, assistant_text: &str) {
         let (plan_id, reading) =
             (self.plan.plan_id.clone(), read_turn(&self.plan.raw_prompt, assistant_text, self.tools));
-        self.apply(Fact::Turn(Turn { plan_id, reading, has_steps: true, workspace: None, plan_bytes: 0 }.into()));
+        self.apply(Fact::Turn(Turn { plan_id, reading, has_steps: true, ..Turn::default() }.into()));
     }
 
     fn with_call<T>(&self, spelling: &str, payload: &Value, work: impl FnOnce(&Call) -> T) -> T {
