@@ -11,6 +11,7 @@ use base64::prelude::BASE64_STANDARD;
 use crate::config::{Role, default_tenant};
 use crate::gateway::signing;
 use crate::identity::NewKey;
+use crate::tool::AgentProfile;
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -22,6 +23,9 @@ pub(super) struct Options {
     role: Role,
     #[arg(long, default_value_t = default_tenant())]
     tenant: String,
+    /// assistant or coding; left out, policy.profile
+    #[arg(long, conflicts_with_all = ["webhook", "signing"])]
+    profile: Option<AgentProfile>,
     /// Print a webhook secret instead
     #[arg(long, conflicts_with_all = ["name", "role", "tenant", "signing"])]
     webhook: bool,
@@ -36,7 +40,9 @@ pub(super) fn run(options: Options) -> anyhow::Result<ExitCode> {
     } else if let Some(path) = options.signing {
         signing::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
     } else {
-        let key = NewKey::new(options.name.unwrap_or_else(|| options.role.to_string()), options.role, options.tenant);
+        let mut key =
+            NewKey::new(options.name.unwrap_or_else(|| options.role.to_string()), options.role, options.tenant);
+        key.settings.profile = options.profile;
         key.settings.validate().map_err(anyhow::Error::msg)?;
         // The key goes to standard error, so that `>> intentgate.toml` appends only its digest.
         eprintln!("The key, shown only now: {}", key.secret);

@@ -14,6 +14,7 @@ use crate::compiler::CompilerSettings;
 use crate::conversation::ConversationSettings;
 use crate::decide::PolicySettings;
 use crate::screen::ScreeningSettings;
+use crate::tool::AgentProfile;
 
 pub const MEBIBYTE: usize = 1 << 20;
 
@@ -77,6 +78,9 @@ pub struct KeySettings {
     pub tenant: String,
     #[serde(with = "hex")]
     pub sha256: [u8; 32],
+    /// Left out: `policy.profile`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<AgentProfile>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]

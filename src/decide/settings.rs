@@ -3,11 +3,13 @@
 use serde::Deserialize;
 
 use super::flow::Delegation;
-use crate::tool::{PatternError, ToolOverrides};
+use crate::tool::{AgentProfile, PatternError, ToolOverrides};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PolicySettings {
+    /// For the keys that have none of their own.
+    pub profile: AgentProfile,
     /// Domains that no tool may request, with their subdomains, beside the built-in ones.
     pub restricted_domains: Vec<String>,
     /// Hosts that the built-in rules on addresses let through: `HOST`, `HOST:PORT` or `*.DOMAIN`.
@@ -35,6 +37,7 @@ pub struct PolicySettings {
 impl Default for PolicySettings {
     fn default() -> Self {
         Self {
+            profile: AgentProfile::default(),
             restricted_domains: Vec::new(),
             allowed_hosts: Vec::new(),
             protected_files: Vec::new(),

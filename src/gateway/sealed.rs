@@ -1,5 +1,6 @@
 //! Everything that a config decides, built once into a value that no route can change.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use crate::decide::Policy;
 use crate::events::webhook::Endpoint;
 use crate::identity::Keyring;
 use crate::store::{Bounds, Keeping, RedisStore, ToolCache, ToolSet};
-use crate::tool::Catalogue;
+use crate::tool::{AgentProfile, Catalogue};
 
 pub struct Sealed {
     pub settings: Settings,
@@ -21,6 +22,8 @@ pub struct Sealed {
     pub(super) policy: Policy,
     pub(super) guard: Guard,
     pub(super) keyring: Arc<Keyring>,
+    /// By tenant and name, for the keys that have their own.
+    profiles: HashMap<String, HashMap<String, AgentProfile>>,
     pub(super) tools: ToolCache,
     pub(super) catalogue: Arc<ToolSet>,
     pub(super) endpoints: Vec<Endpoint>,
@@ -44,7 +47,12 @@ impl Sealed {
         if let Some(url) = &settings.store.url {
             RedisStore::check(url, &settings.store).map_err(|cause| invalid("", &cause))?;
         }
+        let mut profiles = HashMap::<_, HashMap<_, _>>::new();
+        for (key, profile) in settings.keys.iter().filter_map(|key| Some((key, key.profile?))) {
+            profiles.entry(key.tenant.clone()).or_default().insert(key.name.clone(), profile);
+        }
         Ok(Self {
+            profiles,
             digest: policy_digest,
             policy: Policy::new(&settings.policy, &settings.approvals.actions, &own_files)
                 .map_err(|cause| invalid("", &cause))?
@@ -58,6 +66,12 @@ impl Sealed {
             deployment,
             settings,
         })
+    }
+
+    /// The profile under which the calls of a key are judged.
+    pub fn profile_of(&self, key: &str, tenant: &str) -> AgentProfile {
+        let own = self.profiles.get(tenant).and_then(|keys| keys.get(key));
+        own.copied().unwrap_or(self.settings.policy.profile)
     }
 
     pub(super) fn session_keeping(&self) -> Keeping {

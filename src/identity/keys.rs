@@ -76,7 +76,8 @@ pub struct NewKey {
 impl NewKey {
     pub fn new(name: String, role: Role, tenant: String) -> Self {
         let secret = format!("ig_{}", hex::encode(rand::random::<[u8; 24]>()));
-        Self { settings: KeySettings { name, role, tenant, sha256: Sha256::digest(&secret).into() }, secret }
+        let sha256 = Sha256::digest(&secret).into();
+        Self { settings: KeySettings { name, role, tenant, sha256, profile: None }, secret }
     }
 }
 

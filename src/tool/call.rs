@@ -1,8 +1,20 @@
 //! A call that an agent wants to make.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{ActionName, Profile, Tool, ToolOverride};
+
+/// The kind of work that an agent does, which decides what is ordinary for it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AgentProfile {
+    #[default]
+    Assistant,
+    /// Source files and a parsed shell, inside a workspace.
+    Coding,
+}
 
 /// A call, with what is known about its tool and its caller.
 #[derive(Debug, Clone, Copy)]
@@ -15,6 +27,7 @@ pub struct Call<'a> {
     pub tool: Option<&'a Tool>,
     pub overrides: Option<&'a ToolOverride>,
     pub profile: Profile,
+    pub agent: AgentProfile,
     /// The name of the caller's key.
     pub key: &'a str,
     pub tenant: &'a str,
@@ -32,7 +45,8 @@ impl<'a> Call<'a> {
         overrides: Option<&'a ToolOverride>,
     ) -> Self {
         let profile = Profile::of(spelling, action, tool, overrides);
-        Self { spelling, action, payload, tool, overrides, profile, key: "", tenant: "", user: "" }
+        let agent = AgentProfile::default();
+        Self { spelling, action, payload, tool, overrides, profile, agent, key: "", tenant: "", user: "" }
     }
 
     /// The tool's name as its definition has it.

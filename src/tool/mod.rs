@@ -16,7 +16,7 @@ mod subschemas;
 mod values;
 
 pub use argument::{Argument, ArgumentKind, arguments};
-pub use call::Call;
+pub use call::{AgentProfile, Call};
 pub use catalogue::{Catalogue, CatalogueError};
 pub use definition::{Annotations, Tool};
 pub use effect::Effect;

@@ -151,7 +151,8 @@ impl Sealed {
         tenant: &'a str,
     ) -> Call<'a> {
         let overrides = self.settings.policy.tools.get(action);
-        Call { key, tenant, ..Call::new(&request.action, action, &request.payload, tool, overrides) }
+        let agent = self.profile_of(key, tenant);
+        Call { agent, key, tenant, ..Call::new(&request.action, action, &request.payload, tool, overrides) }
     }
 
     fn conclude(&self, verdict: Verdict, if_allowed: Reason) -> (Outcome, Reason) {
