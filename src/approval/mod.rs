@@ -6,7 +6,8 @@
 //!    └─► expired
 //! ```
 //!
-//! A consumed approval goes back only at the hands of the audit that took it, if that audit allowed nothing.
+//! A consumed approval goes back only at the hands of the audit that took it, if that audit allowed nothing. One
+//! that a coding agent's user answers in their terminal goes from pending straight to consumed.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -176,6 +177,18 @@ impl Approval {
 
     pub fn consume(&mut self, params_hash: &str, now: Timestamp) -> Result<(), Unusable> {
         self.covers(params_hash, now).inspect(|()| self.status = ApprovalStatus::Consumed)
+    }
+
+    /// For a call that a human let run elsewhere. It is never approved on the way, so it lets no other call through.
+    pub fn close_as_used(&mut self, by: &str, now: Timestamp) -> bool {
+        if self.status == ApprovalStatus::Pending {
+            (self.decided_by, self.decided_at, self.scope) = (Some(by.into()), Some(now), Some(ApprovalScope::Call));
+        }
+        let closes = self.status.is_live();
+        if closes {
+            self.status = ApprovalStatus::Consumed;
+        }
+        closes
     }
 
     /// Undoes `consume`.

@@ -2,6 +2,7 @@
 
 mod check;
 mod demo;
+mod hooks;
 mod keygen;
 mod logging;
 mod serve;
@@ -35,6 +36,12 @@ enum Command {
     Check(check::Options),
     /// Run attacks and ordinary actions through the rules, and show each decision
     Demo,
+    /// Guard a coding agent: add hooks to its settings. Without INTENTGATE_URL and INTENTGATE_KEY, run a gateway here
+    Attach(hooks::Options),
+    /// Take the hooks out of a coding agent's settings
+    Detach(hooks::Options),
+    /// What the hooks run: answer the agent's event on standard input. Exits 2, which blocks, on any fault
+    Hook(hooks::Options),
     /// Check a plan's hashes, stages and signature, offline. Exits 0 or 1
     Verify(verify::PlanOptions),
     /// Check the journal's chain and signatures, and name the first record that is wrong. Exits 0 or 1
@@ -79,6 +86,9 @@ pub fn run() -> ExitCode {
         Command::Serve(config) => serve::run(&config),
         Command::Check(options) => check::run(options),
         Command::Demo => demo::run(),
+        Command::Attach(options) => hooks::attach(&options),
+        Command::Detach(options) => hooks::detach(&options),
+        Command::Hook(options) => Ok(hooks::hook(&options)),
         Command::Verify(options) => verify::plan(&options),
         Command::VerifyLog(options) => verify::log(&options),
         Command::Keygen(options) => keygen::run(options),

@@ -18,8 +18,8 @@ const ENV_PREFIX: &str = "INTENTGATE_";
 const STORE_PASSWORD: &str = "store.password";
 
 /// The tables that bear on a decision. The rest says where things run, and may differ between replicas.
-const POLICY_TABLES: [&str; 8] =
-    ["limits", "policy", "approvals", "plans", "catalogue", "compiler", "screening", "conversations"];
+const POLICY_TABLES: [&str; 9] =
+    ["limits", "policy", "approvals", "plans", "catalogue", "compiler", "screening", "conversations", "hooks"];
 const DEPLOYMENT_TABLES: [&str; 7] = ["server", "keys", "journal", "webhooks", "store", "signing", "mcp"];
 
 #[derive(Debug, thiserror::Error)]
@@ -91,6 +91,18 @@ impl Config {
             policy_digest: json::digest(&policy.into()),
             deployment,
         })
+    }
+}
+
+impl Settings {
+    /// What a file says to a gateway that has no `INTENTGATE_` variables.
+    pub fn of_file(path: &Path) -> Result<Self, ConfigError> {
+        let file = ConfigFile::read(path, Syntax::Toml)?;
+        let mut settings: Self =
+            Figment::from(Serialized::defaults(file.parse()?)).extract().map_err(environment_error)?;
+        settings.validate().map_err(ConfigError::Invalid)?;
+        settings.anchor_paths(file.path.parent().unwrap_or(path));
+        Ok(settings)
     }
 }
 

@@ -41,6 +41,7 @@ pub struct Settings {
     pub webhooks: Vec<WebhookSettings>,
     pub store: StoreSettings,
     pub signing: SigningSettings,
+    pub hooks: HookSettings,
     pub mcp: McpSettings,
 }
 
@@ -225,6 +226,15 @@ pub struct StoreSettings {
 pub struct SigningSettings {
     pub key_file: Option<PathBuf>,
     pub previous_key_files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, SmartDefault, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HookSettings {
+    #[default(120)]
+    pub approval_wait_seconds: u32,
+    #[default(true)]
+    pub ask_in_terminal: bool,
 }
 
 impl ServerSettings {

@@ -92,6 +92,13 @@ impl Gateway {
         }
     }
 
+    /// Closes the approval of a call that has run because its user said yes in their terminal.
+    pub async fn close_in_terminal(&self, caller: &Caller, id: &str) -> Result<()> {
+        let by = format!("the user of {}, in their terminal", caller.name);
+        let close = move |approval: &mut Approval| approval.close_as_used(&by, fresh::now());
+        self.change_approval(Address { tenant: &caller.tenant, id }, close).await.map(drop)
+    }
+
     /// Returns the pending approval for this request, and whether it is the new one.
     pub(super) async fn open_approval(
         &self,

@@ -1,8 +1,6 @@
 //! Starting, reloading and stopping, and the work that runs in between.
 
-use std::fs::{DirBuilder, File, TryLockError};
 use std::io::ErrorKind;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +9,7 @@ use arc_swap::ArcSwap;
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::{CompileRequest, Gateway, Sealed, Shared, signing};
+use super::{CompileRequest, Gateway, Sealed, Shared, data_dir, signing};
 use crate::config::{Config, ConfigError};
 use crate::events::journal::{Journal, JournalError};
 use crate::events::webhook::{Courier, Cursors, Endpoint};
@@ -50,7 +48,7 @@ impl StartError {
 
 impl Gateway {
     pub async fn start(mut config: Config, show_keys: impl FnOnce(&[NewKey])) -> Result<Self, StartError> {
-        let lock = lock_data_dir(&config.settings.server.data_dir)?;
+        let lock = data_dir::lock(&config.settings.server.data_dir)?;
         let has_own_keys = !config.settings.keys.is_empty();
         supply_keys(&mut config.settings, show_keys)?;
         let sealed = Sealed::new(config)?;
@@ -184,19 +182,6 @@ impl Gateway {
     async fn keep_listening(self) {
         if let Some(shared) = self.store.shared() {
             shared.relay_changes(&self.store.waiters).await;
-        }
-    }
-}
-
-fn lock_data_dir(folder: &Path) -> Result<File, StartError> {
-    let failed = |cause| StartError::file(folder, cause);
-    DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(failed)?;
-    let lock = File::create(folder.join("lock")).map_err(failed)?;
-    match lock.try_lock() {
-        Ok(()) => Ok(lock),
-        Err(TryLockError::Error(cause)) => Err(failed(cause)),
-        Err(TryLockError::WouldBlock) => {
-            Err(StartError::file(folder, "another intentgate is using this data_dir; each process needs its own"))
         }
     }
 }

@@ -8,6 +8,7 @@ mod conversations;
 mod events;
 mod extract;
 mod health;
+mod hooks;
 mod mcp;
 mod middleware;
 mod openapi;
@@ -35,6 +36,7 @@ fn router(gateway: Gateway, proxy: Proxy) -> Router {
         .url("/openapi.json", openapi::finish(document))
         .config(Config::default().validator_url("none"));
     router
+        .route("/hooks", axum::routing::post(hooks::take))
         .merge(docs)
         .merge(ui::router(gateway.clone()))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is no such route; /docs lists them"))

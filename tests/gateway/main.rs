@@ -20,6 +20,7 @@ mod conversations;
 mod events;
 mod failover;
 mod harness;
+mod hooks;
 mod journal;
 mod leaks;
 mod mcp;

@@ -1,6 +1,7 @@
 //! What the tests run against: a gateway process, a Redis process, a webhook receiver and an MCP server, all on loopback.
 
 mod gateway;
+mod laptop;
 mod mcp_server;
 mod receiver;
 mod redis;
@@ -8,6 +9,7 @@ mod redis;
 use std::time::{Duration, Instant};
 
 pub use gateway::{Answer, Gateway, bearer, command};
+pub use laptop::{AGENTS, Laptop, Ran};
 pub use mcp_server::{McpServer, REVISIONS, mcp_request, mcp_tool};
 pub use receiver::{Receiver, WEBHOOK_SECRET};
 pub use redis::Redis;
