@@ -40,11 +40,17 @@ class Program:
     command: list[str]
     """It takes the prompt last. The agent's own checks are off, so whatever stops a call is the hook."""
     environment: dict[str, str]
-    shell_tool: tuple[str, str]
-    """The tool's name, and its argument for the command."""
 
     def shell(self, command: str) -> Call:
-        return self.shell_tool[0], {self.shell_tool[1]: command}
+        if self.name == "codex":
+            return "exec_command", {"cmd": command}
+        return "Bash" if self.name == "claude-code" else "run_shell_command", {"command": command}
+
+    def write(self, name: str, line: str) -> Call:
+        if self.name == "codex":
+            return "apply_patch", {"patch": f"*** Begin Patch\n*** Add File: {name}\n+{line}*** End Patch"}
+        tool = "Write" if self.name == "claude-code" else "write_file"
+        return tool, {"file_path": str(self.project / name), "content": line}
 
     def run(self, prompt: str, *calls: Call) -> str:
         self.model.calls[:] = calls
@@ -65,14 +71,14 @@ def claude_code(home: Path, project: Path, model: ScriptedModel) -> Program:
     quiet = "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC DISABLE_TELEMETRY DISABLE_ERROR_REPORTING DISABLE_AUTOUPDATER"
     environment = dict.fromkeys(quiet.split(), "1") | {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "none"}
     command = ["claude", "--allowedTools", "Bash,Read,Write,Edit", "--permission-mode", "default", "-p"]
-    return Program("claude-code", home, project, model, command, environment, ("Bash", "command"))
+    return Program("claude-code", home, project, model, command, environment)
 
 
 def codex(home: Path, project: Path, model: ScriptedModel) -> Program:
     (home / ".codex").mkdir()
     (home / ".codex/config.toml").write_text(CODEX_CONFIG.format(url=model.url))
     command = ["codex", "exec", "-s", "danger-full-access", "--dangerously-bypass-hook-trust"]
-    return Program("codex", home, project, model, command, {"SCRIPTED_KEY": "none"}, ("exec_command", "cmd"))
+    return Program("codex", home, project, model, command, {"SCRIPTED_KEY": "none"})
 
 
 def gemini(home: Path, project: Path, model: ScriptedModel) -> Program:
@@ -85,4 +91,4 @@ def gemini(home: Path, project: Path, model: ScriptedModel) -> Program:
         "GEMINI_CLI_NO_RELAUNCH": "true",
     }
     command = ["gemini", "-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"]
-    return Program("gemini", home, project, model, command, environment, ("run_shell_command", "command"))
+    return Program("gemini", home, project, model, command, environment)

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,6 +19,7 @@ class ScriptedModel:
     calls: list[Call] = field(default_factory=list)
     """What it has yet to call."""
     requests: list[Json] = field(default_factory=list)
+    before_a_call: Callable[[], None] | None = None
 
     def has_read(self, text: str) -> bool:
         return any(text in json.dumps(request) for request in self.requests)
@@ -27,6 +28,8 @@ class ScriptedModel:
         self.requests.append(request)
         # A request without tools is the agent's own errand, such as a title for the session.
         call = self.calls.pop(0) if self.calls and request.get("tools") else None
+        if call and self.before_a_call:
+            self.before_a_call()
         stream = _anthropic if "/messages" in path else _responses if "/responses" in path else _gemini
         return stream(call, f"call_{len(self.requests)}")
 
@@ -45,7 +48,7 @@ def scripted_model() -> Iterator[ScriptedModel]:
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
-        def log_message(self, format: str, *args: object) -> None:
+        def log_message(self, *_: object) -> None:
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
