@@ -66,7 +66,8 @@ pub(in crate::cli) fn detach(&Options { agent }: &Options) -> anyhow::Result<Exi
     let made_settings = Attachment::load(agent).ok().flatten().is_some_and(|earlier| earlier.made_settings);
     if settings.remove_hooks() {
         let is_bare = settings.value().as_object().is_some_and(|fields| fields.keys().all(|name| name == "version"));
-        match made_settings && is_bare && !path.is_symlink() && !settings.text().contains('/') {
+        let has_comments = settings.text().contains('/');
+        match made_settings && is_bare && !has_comments && !path.is_symlink() {
             true => private::remove(&path)?,
             false => private::write(&path, &settings.text())?,
         }
@@ -100,9 +101,7 @@ fn greet(gateway: &Attachment) -> anyhow::Result<Option<String>> {
         Err(error @ (ClientError::Unreachable(_) | ClientError::Silent(_))) if !gateway.is_local => {
             Ok(Some(format!("Check the gateway: {error}. Until it answers, the agent is blocked.")))
         }
-        Err(error) => {
-            Err(error).with_context(|| format!("nothing was attached to the gateway at {}", gateway.base_url()))
-        }
+        Err(error) => Err(error).with_context(|| format!("nothing was attached to {}", gateway.name())),
     }
 }
 
@@ -125,7 +124,7 @@ fn remaining_steps(agent: CodingAgent, gateway: &Attachment, settings: &Value) -
     steps.push(match agent {
         CodingAgent::ClaudeCode => "Start a new session of Claude Code. /hooks lists the hooks.".into(),
         CodingAgent::Codex => "Start Codex, open /hooks and trust the hooks. Until then it skips them without a word, and nothing is guarded.".into(),
-        CodingAgent::Gemini => "Restart Gemini CLI. /hooks lists the hooks.".into(),
+        CodingAgent::Gemini => "Restart Gemini CLI, and trust the project's folder. In any other it runs no hooks, and nothing is guarded.".into(),
         CodingAgent::Cursor => "Restart Cursor, and see that its settings list the hooks.".into(),
     });
     if agent != CodingAgent::ClaudeCode {

@@ -7,7 +7,7 @@ use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::private;
+use super::{local, private};
 use crate::adapters::hooks::CodingAgent;
 
 /// Stored as JSON, so a field may be added, and none renamed.
@@ -50,6 +50,13 @@ impl Attachment {
 
     pub fn delete(agent: CodingAgent) -> anyhow::Result<()> {
         private::remove(&path(agent)?)
+    }
+
+    /// For an error's message.
+    pub fn name(&self) -> String {
+        let log = local::log_file().ok().filter(|_| self.is_local);
+        let log = log.map(|log| format!(", which logs to {}", log.display())).unwrap_or_default();
+        format!("the gateway at {}{log}", self.base_url())
     }
 
     /// With no slash at its end.

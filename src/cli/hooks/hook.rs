@@ -53,7 +53,7 @@ fn answer(agent: CodingAgent, hook: &Hook) -> anyhow::Result<HookAnswer> {
     // What was stored comes first: a project's own files can set variables for its agent.
     let attachment = Attachment::load(agent).transpose().or_else(|| Attachment::from_environment().transpose());
     let attachment = attachment.with_context(|| format!("no gateway is set; run `intentgate attach {agent}`"))??;
-    ask(&attachment, hook.request()?).with_context(|| format!("the gateway at {}", attachment.base_url()))
+    ask(&attachment, hook.request()?).with_context(|| attachment.name())
 }
 
 fn ask(attachment: &Attachment, mut request: HookRequest) -> anyhow::Result<HookAnswer> {

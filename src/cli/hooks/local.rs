@@ -20,7 +20,6 @@ use crate::gateway::data_dir_holder;
 use crate::identity::NewKey;
 
 const CONFIG: &str = "intentgate.toml";
-const LOG: &str = "gateway.log";
 
 /// Below the ports that systems give to outgoing connections, so that it is still free after a reboot.
 const PORTS: std::ops::Range<u16> = 20_000..32_000;
@@ -36,6 +35,10 @@ pub(super) fn key_file(role: Role) -> anyhow::Result<PathBuf> {
 
 pub(super) fn config_file() -> anyhow::Result<PathBuf> {
     file(CONFIG)
+}
+
+pub(super) fn log_file() -> anyhow::Result<PathBuf> {
+    file("gateway.log")
 }
 
 /// Sets the gateway up if this is the first time, and leaves it running on today's config and program.
@@ -70,11 +73,11 @@ pub(super) fn start(url: &Url) -> anyhow::Result<()> {
     // A project's files can set variables for its agent, and variables override the config.
     gateway.env_clear().envs(["HOME", "PATH"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     gateway.args(["serve", "--config"]).arg(config_file()?).current_dir(private::folder()?).process_group(0);
-    let mut gateway = gateway.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(file(LOG)?)?).spawn()?;
+    let mut gateway = gateway.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(log_file()?)?).spawn()?;
     wait_until(|| is_listening() || !matches!(gateway.try_wait(), Ok(None)));
     if !is_listening() {
-        let log = private::read(&file(LOG)?)?.unwrap_or_default();
-        bail!("it did not start; {} says: {}", file(LOG)?.display(), log.lines().last().unwrap_or("nothing"));
+        let log = private::read(&log_file()?)?.unwrap_or_default();
+        bail!("it did not start: {}", log.lines().last().unwrap_or("nothing"));
     }
     Ok(())
 }

@@ -9,7 +9,6 @@ use crate::adapters::hooks::message::{Ending, HookEvent, ToolCall, ToolOutput};
 
 pub(super) const TOOL_CALL: &str = "PreToolUse";
 const FAILURE: &str = "PostToolUseFailure";
-const BATCH: &str = "PostToolBatch";
 
 pub(super) const EVENTS: [(&str, Moment); 7] = [
     ("UserPromptSubmit", Moment::Prompt),
@@ -18,7 +17,7 @@ pub(super) const EVENTS: [(&str, Moment); 7] = [
     ("PreSkillShellCommand", Moment::Call),
     ("PostToolUse", Moment::Output),
     (FAILURE, Moment::Output),
-    (BATCH, Moment::Output),
+    ("PostToolBatch", Moment::Batch),
     ("Stop", Moment::Reply),
 ];
 
@@ -52,7 +51,7 @@ pub(super) fn event(agent: CodingAgent, moment: Moment, name: &str, fields: &Fie
             HookEvent::Prompt { text: fields.text("prompt")?.into(), is_typed: is_users && !fields.has("agent_id") }
         }
         Moment::Call => HookEvent::Call(call(agent == CodingAgent::ClaudeCode && name == TOOL_CALL, fields)?),
-        Moment::Output if name == BATCH => {
+        Moment::Batch => {
             let calls = fields.value("tool_calls").as_array().ok_or(EventError::Missing("tool_calls"))?;
             let calls = calls.iter().filter_map(Value::as_object).map(|call| Fields(call.clone()));
             HookEvent::Outputs(calls.map(|call| output(&call, Ending::Listed)).collect::<Result<_, _>>()?)

@@ -53,7 +53,7 @@ pub(super) fn event(moment: Moment, name: &str, fields: &Fields) -> Result<HookE
                 later_prompt: None,
             })
         }
-        Moment::Output => {
+        Moment::Output | Moment::Batch => {
             let response =
                 ["tool_output", "error_message", "output", "result_json"].into_iter().find(|name| fields.has(name));
             let output = readable(&unwrapped(fields.value(response.unwrap_or_default())));

@@ -22,7 +22,7 @@ pub(super) fn event(moment: Moment, fields: &Fields) -> Result<HookEvent, EventE
     Ok(match moment {
         Moment::Prompt => HookEvent::Prompt { text: fields.text("prompt")?.into(), is_typed: true },
         Moment::Call => HookEvent::Call(call(fields)?),
-        Moment::Output => HookEvent::Outputs(vec![output(fields)?]),
+        Moment::Output | Moment::Batch => HookEvent::Outputs(vec![output(fields)?]),
         Moment::Reply => HookEvent::Reply(fields.optional("prompt_response").unwrap_or_default().into()),
     })
 }

@@ -30,6 +30,8 @@ pub enum Moment {
     Prompt,
     Call,
     Output,
+    /// The calls of one answer are all over.
+    Batch,
     Reply,
 }
 
@@ -88,9 +90,9 @@ impl Moment {
         if self == Self::Call { 600 } else { 60 }
     }
 
-    /// Blocking the end of a turn would make the model go on for ever, and a lost reply grants nothing.
+    /// Blocking a reply makes the model go on for ever, and blocking a batch ends the turn before it can say why.
     pub fn blocks_on_fault(self) -> bool {
-        self != Self::Reply
+        !matches!(self, Self::Reply | Self::Batch)
     }
 }
 
