@@ -200,7 +200,7 @@ impl Gateway {
         };
         let mut data = json!({
             "approval_id": approval.id, "audit_id": audit_id, "key": approval.requested_by,
-            "action": mask(&approval.action), "params_hash": approval.params_hash, "plan_id": approval.plan_id,
+            "action": mask(&approval.action), "params_hash": self.keyed(&approval.params_hash), "plan_id": approval.plan_id,
             "session_id": approval.session_id, "user": approval.user, "decided_by": approval.decided_by,
             "scope": approval.scope, "comment": approval.comment.as_deref().map(summarise),
             "session_ended": approval.session_ended.then_some(true),
@@ -209,6 +209,11 @@ impl Gateway {
             fields.retain(|_, value| !value.is_null());
         }
         self.record(kind, tenant, &data).await
+    }
+
+    /// A plain hash would let whoever reads events test guesses at a payload. The signature itself stays here.
+    fn keyed(&self, params_hash: &str) -> String {
+        crate::json::digest(&self.signer.sign(format!("intentgate-params:{params_hash}").as_bytes()).into())
     }
 }
 

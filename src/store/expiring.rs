@@ -48,10 +48,11 @@ impl<T> ExpiringMap<T> {
         self.bytes += bytes;
     }
 
-    /// Makes an entry the newest, with a new size and time to live.
+    /// Makes an entry the newest, with a new size and at least `ttl` to live.
     pub fn renew(&mut self, id: &str, bytes: usize, ttl: Duration) {
+        let left = self.slots.get(id).map(|slot| slot.expires.saturating_duration_since(Instant::now()));
         if let Some(value) = self.remove(id) {
-            self.insert(id, bytes, ttl, value);
+            self.insert(id, bytes, ttl.max(left.unwrap_or_default()), value);
         }
     }
 

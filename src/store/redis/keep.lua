@@ -4,6 +4,8 @@ local record, by_expiry, sizes = KEYS[1], KEYS[2], KEYS[3]
 local stem, id, ttl, max_count, max_bytes = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
 
 local function keep(size)
+  -- A session that is held for an approval keeps its time.
+  ttl = math.max(ttl, redis.call('PTTL', record))
   local time = redis.call('TIME')
   local now = time[1] * 1000000 + time[2]
   -- The field named '' holds the sum of the others.
