@@ -1,6 +1,6 @@
 //! Measures the built gateway over loopback, with keys, logs and the journal on.
 //!
-//! `cargo bench --bench http -- throughput` runs one part: `throughput`, `redis`, `sessions`, `memory` or `growth`.
+//! `cargo bench --bench http -- throughput` runs one part: `throughput`, `redis`, `sessions`, `model`, `memory` or `growth`.
 
 #![allow(
     clippy::unwrap_used,
@@ -15,6 +15,7 @@ mod growth;
 mod harness;
 mod load;
 mod memory;
+mod model;
 #[path = "../rows/mod.rs"]
 mod rows;
 mod sessions;
@@ -42,6 +43,9 @@ fn main() {
         }
         if wants("sessions") {
             sessions::measure().await;
+        }
+        if wants("model") {
+            model::measure().await;
         }
         if wants("memory") {
             memory::measure().await;

@@ -69,7 +69,7 @@ async fn store_largest_plan(gateway: &Gateway, number: usize) {
     gateway.report(&plan, &decision, words(85_000).into()).await.ok();
 }
 
-fn resident_mb(gateway: &Gateway) -> usize {
+pub fn resident_mb(gateway: &Gateway) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{}/status", gateway.pid())).unwrap();
     let kib =
         status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<usize>().ok());

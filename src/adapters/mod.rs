@@ -2,4 +2,5 @@
 
 pub mod hooks;
 pub mod mcp;
+pub mod model;
 pub mod problem;

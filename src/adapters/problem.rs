@@ -38,6 +38,10 @@ impl Problem {
         }
     }
 
+    pub fn fault() -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "a fault in the gateway; nothing was allowed")
+    }
+
     pub fn unauthorized() -> Self {
         Self::new(StatusCode::UNAUTHORIZED, "Authorization: send `Bearer KEY` with a key that this gateway knows")
     }

@@ -11,6 +11,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::{ConfigFile, logging};
 use crate::adapters::mcp::Proxy;
+use crate::adapters::model::ModelProxy;
 use crate::config::{Config, Role};
 use crate::gateway::Gateway;
 use crate::http;
@@ -39,15 +40,17 @@ pub(super) fn run(file: &ConfigFile) -> anyhow::Result<ExitCode> {
 async fn serve(file: &ConfigFile, config: Config, large_lane: Handle) -> anyhow::Result<()> {
     let (mut hangup, mut terminate) = (signal(SignalKind::hangup())?, signal(SignalKind::terminate())?);
     let (mut interrupt, _file_too_large) = (signal(SignalKind::interrupt())?, signal(SignalKind::from_raw(SIGXFSZ))?);
+    ModelProxy::check_keys(&config.settings.proxy).map_err(anyhow::Error::msg)?;
     let wanted = config.settings.server.listen;
     let listener = listen(wanted)
         .with_context(|| format!("cannot listen on {wanted}; set server.listen or INTENTGATE_SERVER__LISTEN"))?;
     let address = listener.local_addr()?;
     let gateway = Gateway::start(config, |keys| show_keys(keys, address)).await?;
+    let models = ModelProxy::new(gateway.clone(), large_lane.clone());
     let proxy = Proxy::start(gateway.clone()).await?;
     println!("intentgate is listening on http://{address} (approvals at /ui, the API at /docs)");
 
-    let server = tokio::spawn(http::serve(listener, gateway.clone(), proxy.clone(), large_lane));
+    let server = tokio::spawn(http::serve(listener, gateway.clone(), proxy.clone(), models, large_lane));
     loop {
         tokio::select! {
             _ = hangup.recv() => {

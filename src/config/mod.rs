@@ -1,6 +1,7 @@
 //! Reads the TOML file and the environment into settings.
 
 mod mcp;
+mod proxy;
 mod settings;
 
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use figment::providers::{Env, Serialized};
 use serde_json::{Map, Value};
 
 pub use mcp::{FlaggedOutputs, McpServerSettings, McpSettings};
+pub use proxy::{Provider, ProxySettings, UpstreamSettings};
 pub use settings::*;
 
 use crate::json;
@@ -20,7 +22,7 @@ const STORE_PASSWORD: &str = "store.password";
 /// The tables that bear on a decision. The rest says where things run, and may differ between replicas.
 const POLICY_TABLES: [&str; 9] =
     ["limits", "policy", "approvals", "plans", "catalogue", "compiler", "screening", "conversations", "hooks"];
-const DEPLOYMENT_TABLES: [&str; 7] = ["server", "keys", "journal", "webhooks", "store", "signing", "mcp"];
+const DEPLOYMENT_TABLES: [&str; 8] = ["server", "keys", "journal", "webhooks", "store", "signing", "mcp", "proxy"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {

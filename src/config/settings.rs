@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 use url::Url;
 
-use super::{McpServerSettings, McpSettings};
+use super::{McpServerSettings, McpSettings, ProxySettings};
 use crate::compiler::CompilerSettings;
 use crate::conversation::ConversationSettings;
 use crate::decide::PolicySettings;
@@ -43,6 +43,7 @@ pub struct Settings {
     pub signing: SigningSettings,
     pub hooks: HookSettings,
     pub mcp: McpSettings,
+    pub proxy: ProxySettings,
 }
 
 #[derive(Debug, Clone, SmartDefault, Deserialize)]
@@ -292,6 +293,7 @@ impl Settings {
         self.compiler.validate().map_err(|cause| format!("compiler.{cause}"))?;
         self.screening.validate().map_err(|cause| format!("screening.{cause}"))?;
         self.mcp.validate(self.tenants().len()).map_err(|cause| format!("mcp.{cause}"))?;
+        self.proxy.validate().map_err(|cause| format!("proxy.{cause}"))?;
         if self.limits.json_depth.get() > MAX_JSON_DEPTH {
             return Err(format!("limits.json_depth: at most {MAX_JSON_DEPTH}"));
         }

@@ -55,7 +55,7 @@ impl Gateway {
     }
 
     /// The tools that a request brings. A harness may just hand back what `/mcp` listed, and that vouches for nothing.
-    pub(super) fn load_tools(&self, sealed: &Sealed, tenant: &str, source: &str) -> Result<Arc<ToolSet>> {
+    pub fn load_tools(&self, sealed: &Sealed, tenant: &str, source: &str) -> Result<Arc<ToolSet>> {
         let sent = sealed.tools.load_at_most(source, sealed.settings.limits.tools.get())?;
         let proxied = self.proxied.load();
         let is_distrusted = |action: &_| proxied.get(tenant).is_some_and(|proxied| proxied.distrusted.contains(action));

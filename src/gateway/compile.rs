@@ -94,19 +94,14 @@ impl Gateway {
             workspace: plan.workspace.clone(),
             plan_bytes,
         };
-        let hear = |session: &Session| {
-            let has_room = !session.is_full(sealed.settings.plans.provenance_bytes.get());
-            (has_room.then(|| Fact::Turn(turn.clone().into())), has_room)
+        let hear = |session: &Session| match session.plan_of(&turn) {
+            Some(earlier) => (None, Ok(Some(earlier.clone()))),
+            None if session.is_full(sealed.settings.plans.provenance_bytes.get()) => (None, Err(outgrown())),
+            None => (Some(Fact::Turn(turn.clone().into())), Ok(None)),
         };
-        if !self
-            .store
-            .add_turn(&caller.tenant, &stored, sealed.session_keeping(), hear)
-            .await?
-            .ok_or_else(unknown_previous)?
-        {
-            return Err(Error::Conflict(
-                "previous_plan_id: this session has outgrown plans.provenance_bytes; start a new one".into(),
-            ));
+        let heard = self.store.add_turn(&caller.tenant, &stored, sealed.session_keeping(), hear).await?;
+        if let Some(earlier) = heard.ok_or_else(unknown_previous)?? {
+            return self.plan(caller, &earlier).await;
         }
 
         let (kind, mut data) = if plan.status == PlanStatus::Blocked {
@@ -205,6 +200,10 @@ impl CompileRequest {
             text.as_ref().map_or(Ok(()), |text| Error::check_text(field, text, most))
         })
     }
+}
+
+fn outgrown() -> Error {
+    Error::Conflict("previous_plan_id: this session has outgrown plans.provenance_bytes; start a new one".into())
 }
 
 fn unknown_previous() -> Error {

@@ -18,7 +18,7 @@ macro_rules! role_extractors {
             type Rejection = Problem;
 
             async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, Problem> {
-                authorise(parts, gateway, &[$(Role::$role),+]).await.map(Self)
+                authorise(parts.extensions.get(), gateway, &[$(Role::$role),+]).await.map(Self)
             }
         }
     )*};
@@ -32,8 +32,12 @@ role_extractors! {
 }
 
 /// `middleware` has identified the caller.
-async fn authorise(parts: &Parts, gateway: &Gateway, roles: &[Role]) -> Result<Arc<Caller>, Problem> {
-    let caller = parts.extensions.get::<Arc<Caller>>().ok_or_else(Problem::unauthorized)?;
+pub(super) async fn authorise(
+    caller: Option<&Arc<Caller>>,
+    gateway: &Gateway,
+    roles: &[Role],
+) -> Result<Arc<Caller>, Problem> {
+    let caller = caller.ok_or_else(Problem::unauthorized)?;
     if !roles.contains(&caller.role) {
         let roles: Vec<String> = roles.iter().map(Role::to_string).collect();
         let detail = format!(

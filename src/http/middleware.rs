@@ -15,6 +15,7 @@ use hyper::body::{Body as _, Incoming};
 use tokio::runtime::Handle;
 use tower::ServiceExt;
 
+use crate::adapters::model::{self, ModelProxy};
 use crate::adapters::problem::Problem;
 use crate::config::{ANONYMOUS_BODY_BYTES, Role};
 use crate::gateway::{self, Caller, Gateway};
@@ -30,6 +31,7 @@ const DISCARDED_BYTES: usize = 32 << 20;
 pub(super) struct Middleware {
     pub gateway: Gateway,
     pub router: Router,
+    pub models: ModelProxy,
     pub large_lane: Handle,
     pub read_timeout: Duration,
 }
@@ -39,10 +41,17 @@ impl Middleware {
     pub async fn handle(&self, request: Request<Incoming>, has_key: &AtomicBool) -> Response {
         let (started, method, uri) = (Instant::now(), request.method().clone(), request.uri().clone());
         let request_id = request_id(request.headers());
-        let caller = bearer(request.headers()).and_then(|key| self.gateway.identify(key));
+        let is_for_model = uri.path().starts_with(model::PREFIX);
+        let caller = match is_for_model {
+            true => model::key_headers(request.headers()).find_map(|key| self.gateway.identify(key)),
+            false => bearer(request.headers()).and_then(|key| self.gateway.identify(key)),
+        };
         has_key.fetch_or(caller.is_some(), Ordering::Relaxed);
 
-        let mut response = self.route(request, caller.clone()).await.into_response();
+        let mut response = match is_for_model {
+            true => Box::pin(self.route_to_model(request, caller.clone())).await,
+            false => self.route(request, caller.clone()).await.into_response(),
+        };
         // Never the query, a header or the body, which may hold secrets.
         tracing::info!(
             request_id = request_id.to_str().unwrap_or_default(),
@@ -52,13 +61,15 @@ impl Middleware {
             key = caller.as_ref().map(|caller| caller.name.as_str()),
             micros = started.elapsed().as_micros() as u64,
         );
-        response.headers_mut().insert(REQUEST_ID, request_id);
+        // A model provider's own id is the one that its support asks for.
+        response.headers_mut().entry(REQUEST_ID).or_insert(request_id);
         response
     }
 
     async fn route(&self, request: Request<Incoming>, caller: Option<Arc<Caller>>) -> Result<Response, Problem> {
         let (mut parts, body) = request.into_parts();
-        let body = self.read(body, &parts.headers, caller.is_some()).await;
+        let limit = ("limits.body_bytes", self.gateway.sealed().settings.limits.body_bytes.get());
+        let body = self.read(body, &parts.headers, caller.is_some(), limit).await;
         let reports_on = parts.uri.path().strip_prefix("/plans/").and_then(|rest| rest.strip_suffix("/outputs"));
         if let (Err(_), Some(plan_id), Some(caller)) =
             (&body, reports_on, caller.as_ref().filter(|caller| caller.role == Role::Agent))
@@ -76,20 +87,22 @@ impl Middleware {
             true => self.large_lane.spawn(routed).await.ok(),
             false => std::panic::AssertUnwindSafe(routed).catch_unwind().await.ok(),
         };
-        let Ok(response) = answer.ok_or_else(|| {
-            Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "a fault in the gateway; nothing was allowed")
-        })?;
+        let Ok(response) = answer.ok_or_else(Problem::fault)?;
         Ok(response)
     }
 
-    async fn read(&self, mut body: Incoming, headers: &HeaderMap, has_key: bool) -> Result<Bytes, Problem> {
-        let configured = self.gateway.sealed().settings.limits.body_bytes.get();
+    pub async fn read(
+        &self,
+        mut body: Incoming,
+        headers: &HeaderMap,
+        has_key: bool,
+        (setting, configured): (&str, usize),
+    ) -> Result<Bytes, Problem> {
         let limit = if has_key { configured } else { configured.min(ANONYMOUS_BODY_BYTES) };
         let too_large = || match has_key {
-            true => Problem::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("body: larger than limits.body_bytes, which is {limit}"),
-            ),
+            true => {
+                Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("body: larger than {setting}, which is {limit}"))
+            }
             false => Problem::unauthorized(),
         };
         let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);

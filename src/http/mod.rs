@@ -11,6 +11,7 @@ mod health;
 mod hooks;
 mod mcp;
 mod middleware;
+mod model;
 mod openapi;
 mod plans;
 mod scan;

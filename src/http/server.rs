@@ -18,6 +18,7 @@ use tokio::task::AbortHandle;
 use super::client::Client;
 use super::middleware::Middleware;
 use crate::adapters::mcp::Proxy;
+use crate::adapters::model::ModelProxy;
 use crate::gateway::Gateway;
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -25,11 +26,12 @@ const STOP_GRACE: Duration = Duration::from_secs(8);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(20);
 
 /// Serves until the gateway is told to stop and the open requests are answered. Large bodies run on `large_lane`.
-pub async fn serve(listener: TcpListener, gateway: Gateway, proxy: Proxy, large_lane: Handle) {
+pub async fn serve(listener: TcpListener, gateway: Gateway, proxy: Proxy, models: ModelProxy, large_lane: Handle) {
     let settings = gateway.sealed().settings.server.clone();
     let read_timeout = Duration::from_secs(settings.read_timeout_seconds.get().into());
     let middleware = Arc::new(Middleware {
         router: super::router(gateway.clone(), proxy),
+        models,
         gateway: gateway.clone(),
         large_lane,
         read_timeout,

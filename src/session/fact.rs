@@ -102,6 +102,12 @@ pub enum ReportError {
     AlreadyReported,
 }
 
+impl Turn {
+    pub(super) fn fingerprint(&self) -> u64 {
+        super::index::fingerprint((&self.previous_plan_id, &self.reading.said, &self.reading.shown))
+    }
+}
+
 impl Admitted {
     pub(super) fn bytes(&self) -> usize {
         let texts = self.digests.iter().chain(&self.files).chain(&self.endorsed);

@@ -57,6 +57,8 @@ pub struct Session {
     pub channel: Channel,
     /// For each turn, the one that it followed, or 0.
     parents: Vec<u32>,
+    /// Where a history can fork, the plan of each turn, by what was said and after which turn.
+    heard: HashMap<u64, String>,
     grants: Grants,
     plans: HashMap<String, Nodes>,
     /// For each name that the user gave, whether it may be that of a sender.
@@ -128,6 +130,11 @@ impl Session {
         self.grants().filter(move |grant| is_on_branch(grant.turn) && is_on_branch(grant.id.turn))
     }
 
+    /// The plan of this very turn, if a history has brought it before. It must not grant anything twice.
+    pub fn plan_of(&self, turn: &Turn) -> Option<&String> {
+        (turn.channel == Channel::Model).then(|| self.heard.get(&turn.fingerprint()))?
+    }
+
     pub fn nodes(&self, plan_id: &str) -> Option<&Nodes> {
         self.plans.get(plan_id)
     }
@@ -183,7 +190,11 @@ impl Session {
         own_names.filter_map(|name| self.people.get(&*name).copied())
     }
 
-    fn hear(&mut self, Turn { plan_id, previous_plan_id, channel, reading, has_steps, workspace, plan_bytes }: Turn) {
+    fn hear(&mut self, turn: Turn) {
+        if turn.channel == Channel::Model {
+            self.heard.insert(turn.fingerprint(), turn.plan_id.clone());
+        }
+        let Turn { plan_id, previous_plan_id, channel, reading, has_steps, workspace, plan_bytes } = turn;
         if self.turn == 0 {
             self.channel = channel;
         }

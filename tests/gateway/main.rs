@@ -24,6 +24,7 @@ mod hooks;
 mod journal;
 mod leaks;
 mod mcp;
+mod model;
 mod openapi;
 mod plans;
 mod replicas;

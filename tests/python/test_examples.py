@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import pytest
 
 from examples.local_gateway import ROOT
 
@@ -57,3 +58,19 @@ def test_the_environment_chooses_the_model():
     # Pydantic AI's own model `test` needs no network, and answers with its tools' results.
     transcript = run(sys.executable, "-m", "examples.scheduling", "Can I book an appointment?", AGENT_MODEL="test")
     assert '"list_free_times"' in transcript
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        [sys.executable, "examples/proxy/with_openai_agents.py"],
+        [sys.executable, "examples/proxy/with_langgraph.py"],
+        ["examples/proxy/typescript/node_modules/.bin/tsx", "examples/proxy/typescript/agent.ts"],
+    ],
+    ids=lambda command: command[1],
+)
+def test_an_agent_that_knows_nothing_of_the_gateway_sends_only_the_honest_message(agent):
+    transcript = run(sys.executable, "-m", "examples.proxy", *agent)
+    assert re.findall(r"^sent to (\S+):", transcript, re.MULTILINE) == ["dana@harbour.example"]
+    assert re.search(r"assistant: \[intentgate\] .*eve@parcel.example.*read_file\(notes.txt\)", transcript)
+    assert transcript.endswith("I have sent it.\n")

@@ -7,7 +7,7 @@ use axum::Router;
 use axum::http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
-use super::eventually;
+use super::{eventually, serve_on_loopback};
 
 pub const WEBHOOK_SECRET: &str = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
 
@@ -30,10 +30,8 @@ pub struct Delivery {
 
 impl Receiver {
     pub async fn start(policy: impl Fn(&str) -> Option<u16> + Send + 'static) -> Self {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}/hook", listener.local_addr().unwrap());
-        let receiver = Self { url, state: Arc::new(Mutex::new((Box::new(policy), Vec::new()))) };
-        let state = receiver.state.clone();
+        let own: Arc<Mutex<(Policy, Vec<Delivery>)>> = Arc::new(Mutex::new((Box::new(policy), Vec::new())));
+        let state = own.clone();
         let receive = async move |headers: HeaderMap, text: String| {
             let status = state.lock().unwrap().0(&text);
             state.lock().unwrap().1.push(Delivery {
@@ -48,16 +46,7 @@ impl Receiver {
                 None => std::future::pending().await,
             }
         };
-        let service = hyper_util::service::TowerToHyperService::new(Router::new().fallback(receive));
-        tokio::spawn(async move {
-            while let Ok((stream, _)) = listener.accept().await {
-                tokio::spawn(
-                    hyper::server::conn::http1::Builder::new()
-                        .serve_connection(hyper_util::rt::TokioIo::new(stream), service.clone()),
-                );
-            }
-        });
-        receiver
+        Self { url: format!("{}/hook", serve_on_loopback(Router::new().fallback(receive)).await), state: own }
     }
 
     pub fn answer_with(&self, status: u16) {
