@@ -165,9 +165,11 @@ impl Approval {
     /// Whether the call with this hash could be let through now.
     pub fn covers(&self, params_hash: &str, now: Timestamp) -> Result<(), Unusable> {
         match self.status_at(now) {
-            // First, since one that was read back from the journal may have no hash.
             ApprovalStatus::Expired => Err(Unusable::Expired),
-            _ if self.params_hash != params_hash => Err(Unusable::Mismatch),
+            // One that was read back from the journal has no hash, and is never live.
+            status if self.params_hash != params_hash && (status.is_live() || !self.params_hash.is_empty()) => {
+                Err(Unusable::Mismatch)
+            }
             ApprovalStatus::Approved => Ok(()),
             ApprovalStatus::Pending => Err(Unusable::Pending),
             ApprovalStatus::Denied => Err(Unusable::Denied),

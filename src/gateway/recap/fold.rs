@@ -151,7 +151,7 @@ mod tests {
             (6, ApprovalApproved, "c"),
         ]
         .map(|(second, kind, id)| {
-            let fields = ["key", "action", "payload_summary", "rule", "reason", "params_hash", "approval_id"];
+            let fields = ["key", "action", "payload_summary", "rule", "reason", "approval_id"];
             (second, kind, Value::from_iter(fields.map(|field| (field, id))))
         });
         let kept = tenant_at(9, "approvals = {max_per_tenant = 2, max_pending = 2}", &events).approvals;

@@ -38,7 +38,6 @@ pub(super) struct Asked {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Change {
     pub approval_id: String,
-    params_hash: String,
     decided_by: Option<String>,
     comment: Option<String>,
     scope: Option<ApprovalScope>,
@@ -64,7 +63,7 @@ impl Request {
     /// One that is still live comes back overdue: its use may be what a power cut took from the journal.
     pub fn into_approval(self, settings: &ApprovalSettings) -> serde_json::Result<Approval> {
         let Self { asked, created_at, status, decided_at, latest } = self;
-        let Change { params_hash, decided_by, comment, scope, session_ended, .. } = latest.unwrap_or_default();
+        let Change { decided_by, comment, scope, session_ended, .. } = latest.unwrap_or_default();
         let expires_at = fresh::expiry(created_at, settings.ttl_seconds);
         let is_over = status.is_live() || status == ApprovalStatus::Expired;
         Ok(Approval {
@@ -72,7 +71,7 @@ impl Request {
             status,
             action: asked.action,
             payload: to_raw_value(&asked.payload_summary)?,
-            params_hash,
+            params_hash: String::new(),
             rule: asked.rule,
             reason: asked.reason,
             evidence: Vec::new(),
