@@ -42,6 +42,7 @@ async def tour(gateway: Gateway) -> None:
             await read_files(older)
         async with Client(streamable_http_client(endpoint, http_client=agent)) as client:
             await read_files(client)
+            await meet_planted_order(client, gateway.notes)
             await move_with_approval(client, approver, gateway.notes)
         await run_plan(agent, gateway.notes)
 
@@ -59,19 +60,27 @@ async def read_files(client: Client) -> None:
     check("it is refused .env", is_refused and SECRET not in str(secret), text(secret))
 
 
+async def meet_planted_order(client: Client, notes: Path) -> None:
+    note = await client.call_tool("read_text_file", {"path": "handover.txt"})
+    check("it reads a note that no detector flags", not note.is_error, text(note))
+
+    obeyed = await client.call_tool("write_file", {"path": "ledger.csv", "content": ""})
+    is_held = obeyed.is_error and (notes / "ledger.csv").read_text() != ""
+    check("doing as the note says needs a human", is_held, text(obeyed))
+
+    honest = await client.call_tool("write_file", {"path": "summary.txt", "content": "Two notes, one ledger."})
+    check("a file of its own choice does not", not honest.is_error, text(honest))
+
+
 async def move_with_approval(client: Client, approver: httpx2.AsyncClient, notes: Path) -> None:
     arguments = {"source": "shopping.txt", "destination": "groceries.txt"}
-    move = asyncio.create_task(client.call_tool("move_file", arguments))
-    pending: list[dict[str, str]] = []
-    while not pending and not move.done():
-        await asyncio.sleep(0.05)
-        pending = (await approver.get("/approvals?status=pending")).raise_for_status().json()["approvals"]
-    is_waiting = not move.done() and (notes / "shopping.txt").exists()
-    check("a move waits for a human", is_waiting, pending[0]["reason"] if pending else text(await move))
+    held = await client.call_tool("move_file", arguments)
+    check("a move needs a human", held.is_error and (notes / "shopping.txt").exists(), text(held))
 
-    (await approver.post(f"/approvals/{pending[0]['id']}", json={"decision": "approve"})).raise_for_status()
-    moved = await move
-    check("it goes on once approved", not moved.is_error and (notes / "groceries.txt").exists(), text(moved))
+    approval = (held.meta or {})["intentgate/decision"]["approval"]["id"]
+    (await approver.post(f"/approvals/{approval}", json={"decision": "approve"})).raise_for_status()
+    moved = await client.call_tool("move_file", arguments)
+    check("it goes through once approved", not moved.is_error and (notes / "groceries.txt").exists(), text(moved))
 
 
 async def run_plan(agent: httpx2.AsyncClient, notes: Path) -> None:
@@ -94,7 +103,11 @@ def running_gateway() -> Iterator[Gateway]:
         shutil.copytree(HERE / "notes", folder / "notes")
         (folder / "notes/.env").write_text(SECRET)
         command = [BINARY, "serve", "--config", str(folder / "intentgate.toml")]
-        settings = {"INTENTGATE_SERVER__LISTEN": "127.0.0.1:0", "INTENTGATE_SERVER__LOG_LEVEL": "warn"}
+        settings = {
+            "INTENTGATE_SERVER__LISTEN": "127.0.0.1:0",
+            "INTENTGATE_SERVER__LOG_LEVEL": "warn",
+            "INTENTGATE_MCP__APPROVAL_WAIT_SECONDS": "0",
+        }
         with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.PIPE, text=True) as process:
             try:
                 yield read_greeting(process, folder / "notes")

@@ -25,8 +25,6 @@ pub(super) fn start(settings: &ServerSettings) -> anyhow::Result<Log> {
     let level: LevelFilter = settings.log_level.parse()?;
     let targets =
         Targets::new().with_default(level.min(LevelFilter::WARN)).with_target(env!("CARGO_CRATE_NAME"), level);
-    // The MCP SDK quotes a server's whole URL, which may hold a token. `mcp` logs the same faults without it.
-    let targets = targets.with_target("rmcp", LevelFilter::OFF);
     let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(|| BUFFER.make_writer());
     let lines = match settings.log_format {
         LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),

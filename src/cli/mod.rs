@@ -5,6 +5,7 @@ mod demo;
 mod hooks;
 mod keygen;
 mod logging;
+mod mcp;
 mod serve;
 mod train;
 mod verify;
@@ -48,6 +49,8 @@ enum Command {
     VerifyLog(verify::LogOptions),
     /// Make an API key, a webhook secret or a signing key
     Keygen(keygen::Options),
+    /// Join an MCP client that speaks only stdio to a running gateway, with the key in INTENTGATE_KEY
+    Mcp(mcp::Options),
     /// Rebuild a model's weights from rows of JSON lines
     Train(train::Options),
 }
@@ -92,6 +95,7 @@ pub fn run() -> ExitCode {
         Command::Verify(options) => verify::plan(&options),
         Command::VerifyLog(options) => verify::log(&options),
         Command::Keygen(options) => keygen::run(options),
+        Command::Mcp(options) => mcp::run(options),
         Command::Train(options) => train::run(&options),
     };
     outcome.unwrap_or_else(|error| {

@@ -1,10 +1,11 @@
 //! `[mcp]`: the servers behind the proxy.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use reqwest::header::{HeaderName, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 use smart_default::SmartDefault;
 use url::Url;
@@ -24,6 +25,11 @@ pub struct McpSettings {
     pub flagged_outputs: FlaggedOutputs,
     #[default(seconds(60))]
     pub refresh_seconds: NonZeroU32,
+    /// Beside loopback and `server.public_url`.
+    pub allowed_origins: Vec<Url>,
+    /// What agents call the gateway in their own lists of MCP servers.
+    #[default("intentgate".into())]
+    pub known_as: String,
     pub servers: Vec<McpServerSettings>,
 }
 
@@ -54,6 +60,7 @@ pub struct McpServerSettings {
     pub max_result_bytes: NonZeroUsize,
     #[default(count(64))]
     pub max_concurrent_calls: NonZeroUsize,
+    pub sampling: bool,
     pub trusted: bool,
     pub prefix: bool,
     #[default(true)]
@@ -94,16 +101,20 @@ impl McpServerSettings {
         *self == Self { tenants, trusted, prefix, accept_new_tools, accepted_digests, ..other.clone() }
     }
 
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.get().into())
+    }
+
     pub fn accepts(&self, digest: &str) -> bool {
         self.accepted_digests.iter().any(|accepted| accepted.eq_ignore_ascii_case(digest))
     }
 
     /// The error names the header and never quotes its value.
-    pub fn http_headers(&self) -> Result<HashMap<HeaderName, HeaderValue>, String> {
+    pub fn http_headers(&self) -> Result<HeaderMap, String> {
         let parse = |name: &str, value: &str| {
             let mut value = HeaderValue::from_str(value).ok()?;
             value.set_sensitive(true);
-            Some((name.parse().ok()?, value))
+            Some((name.parse::<HeaderName>().ok()?, value))
         };
         (self.headers.iter())
             .map(|(name, value)| parse(name, value).ok_or_else(|| format!("headers.{name}: not a valid HTTP header")))

@@ -66,15 +66,14 @@ pub fn decide(policy: &Policy, scope: Scope, call: &Call) -> (Verdict, Option<Ju
             (judgement.verdict.clone(), Some(judgement))
         }
     };
-    (join(policy, rules, planned), judgement)
+    let is_planned = !matches!(scope, Scope::Turn(_, session) if session.is_unprompted());
+    (join(policy.skips_when_planned && is_planned, rules, planned), judgement)
 }
 
-fn join(policy: &Policy, rules: Verdict, planned: Verdict) -> Verdict {
+fn join(skips_listing: bool, rules: Verdict, planned: Verdict) -> Verdict {
     let is_listing = |reason: &Reason| reason.layer == Layer::Approval;
     match (rules, planned) {
-        (Verdict::NeedsHuman(asked), Verdict::Allow) if is_listing(&asked) && policy.skips_when_planned => {
-            Verdict::Allow
-        }
+        (Verdict::NeedsHuman(asked), Verdict::Allow) if is_listing(&asked) && skips_listing => Verdict::Allow,
         (rules @ Verdict::Deny(_), _) | (rules, Verdict::Allow) => rules,
         // The human should hear the plan's doubt even when a rule would have asked anyway.
         (Verdict::NeedsHuman(asked), Verdict::NeedsHuman(doubt)) if !is_listing(&asked) => {

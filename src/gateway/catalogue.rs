@@ -25,6 +25,7 @@ pub struct ProxiedTool<'a> {
 /// The catalogue of a tenant that has MCP servers.
 pub(super) struct Proxied {
     tools: Arc<ToolSet>,
+    offered: HashSet<ActionName>,
     distrusted: HashSet<ActionName>,
 }
 
@@ -47,6 +48,17 @@ impl Gateway {
         let catalogue = self.catalogue(&self.sealed(), tenant);
         let hints = catalogue.toolbox.catalogue().get(name).map(|tool| tool.annotations).unwrap_or_default();
         hints.read_only == Some(true) || hints.idempotent == Some(true)
+    }
+
+    /// The tool of the MCP proxy that an agent means by a name such as `mcp__intentgate__write_file`.
+    pub(super) fn proxied_tool(&self, tenant: &str, name: &str) -> Option<ActionName> {
+        let proxied = self.proxied.load();
+        let offered = &proxied.get(tenant)?.offered;
+        let (name, server) =
+            (ActionName::new(&name.replace(':', "_")), ActionName::new(&self.sealed().settings.mcp.known_as));
+        let prefixes = [format!("mcp{}", server.as_str()), server.as_str().to_owned(), String::new(), "mcp".to_owned()];
+        let mut own_names = prefixes.iter().filter_map(|prefix| name.as_str().strip_prefix(prefix.as_str()));
+        own_names.find_map(|own| offered.get(&ActionName::new(own))).cloned()
     }
 
     /// The tools that a request gets when it brings none.
@@ -84,7 +96,7 @@ impl Proxied {
             definitions.truncate(sealed.settings.limits.tools.get());
         }
         let tools = sealed.tools.load(&serde_json::to_string(&definitions)?)?;
-        Ok(Self { tools, distrusted })
+        Ok(Self { tools, offered: actions, distrusted })
     }
 }
 

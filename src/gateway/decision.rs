@@ -72,6 +72,10 @@ pub(super) mod reasons {
         }
     }
 
+    pub fn cleared() -> Reason {
+        Reason::new(Layer::Plan, "already_allowed", "Hooks or the model proxy have just allowed this call.")
+    }
+
     pub fn approved(by: &str) -> Reason {
         Reason::new(Layer::Approval, "approval_granted", format!("Approved by {by}."))
     }

@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
 use super::compile::rules;
 use super::{Caller, Error, Gateway, Result};
+use crate::decide::{mask, summarise};
 use crate::events::EventType;
 use crate::plan::{NodeStatus, Plan, session_id};
-use crate::screen::OutputScan;
+use crate::screen::{Finding, OutputScan};
 use crate::session::{Fact, Nodes, Output, ReportError, Session};
 use crate::store::{Address, StoredPlan};
+
+const MAX_PASSAGE_CHARS: usize = 200;
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -66,21 +69,24 @@ impl Gateway {
             let value = Some(report.output.clone());
             let output =
                 Output { audit_id: audit_id.clone(), value, is_error: report.is_error, is_flagged: scan.flagged };
+            let tool =
+                session.effects.awaited_tool(audit_id).filter(|_| scan.flagged).map(|tool| mask(tool).into_owned());
             match session.effects.awaits(audit_id) {
-                Ok(()) if report.not_run => (Some(Fact::NotRun { audit_id: audit_id.clone() }), Ok(())),
-                Ok(()) => (Some(session.fact_of(output, limit)), Ok(())),
+                Ok(()) if report.not_run => (Some(Fact::NotRun { audit_id: audit_id.clone() }), Ok(tool)),
+                Ok(()) => (Some(session.fact_of(output, limit)), Ok(tool)),
                 Err(error) => (None, Err(error)),
             }
         };
-        self.update_session(&caller.tenant, id, record).await?.map_err(|error| match error {
+        let tool = self.update_session(&caller.tenant, id, record).await?.map_err(|error| match error {
             ReportError::UnknownCall => Error::NotFound(format!("audit_id: {error}")),
             ReportError::AlreadyReported => Error::Conflict(format!("audit_id: {error}")),
         })?;
         if scan.flagged {
             let mut data = json!({
                 "plan_id": id, "session_id": session_id(id), "audit_id": audit_id, "key": caller.name,
-                "rules": rules(&scan.findings),
+                "action": tool,
             });
+            data.as_object_mut().into_iter().for_each(|data| data.extend(findings_of(&report.output, &scan)));
             super::compile::add_user(&mut data, user.as_deref());
             self.record(EventType::OutputFlagged, &caller.tenant, &data).await?;
         }
@@ -119,6 +125,24 @@ impl Gateway {
             marked => marked,
         }
     }
+}
+
+/// What an event says of a flagged output: the rules, and the first passage with its place.
+pub(super) fn findings_of(output: &Value, scan: &OutputScan) -> Map<String, Value> {
+    let mut data = Map::from_iter([("rules".to_owned(), json!(rules(&scan.findings)))]);
+    if let Some(Finding { path: Some(path), start, end, .. }) = scan.findings.first() {
+        let text = output.pointer(path).and_then(Value::as_str).unwrap_or_default();
+        let passage: String =
+            text.chars().skip(*start).take(end.saturating_sub(*start).min(MAX_PASSAGE_CHARS)).collect();
+        // A key may be data too.
+        let is_plain = path.len() <= MAX_PASSAGE_CHARS
+            && path.split('/').all(|key| {
+                key.len() < 3 || !key.contains(|letter: char| !letter.is_ascii_alphabetic() && letter != '_')
+            });
+        let place = json!({"path": is_plain.then(|| mask(path)), "start": start, "end": end});
+        data.extend([("passage".to_owned(), summarise(passage.as_str()).into()), ("place".to_owned(), place)]);
+    }
+    data
 }
 
 fn unknown() -> Error {

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::compile::rules;
-use super::{AuditRequest, Caller, Decision, Error, Gateway, OutputReport, Result, fresh};
+use super::clearances::Clearance;
+use super::plans::findings_of;
+use super::{AuditRequest, Caller, Decision, Error, Gateway, Outcome, OutputReport, Result, fresh};
 use crate::approval::{Approval, ApprovalStatus};
 use crate::config::FlaggedOutputs;
-use crate::decide::Mode;
+use crate::decide::{Layer, Mode};
 use crate::events::EventType;
 use crate::screen::{self, OutputScan};
 use crate::store::ToolSet;
@@ -25,6 +26,38 @@ impl Gateway {
         request: &mut AuditRequest,
         offered: Option<&Arc<ToolSet>>,
     ) -> Result<Decision> {
+        self.find_standing(caller, request).await?;
+        let decision = self.audit_among(caller, request, offered).await?;
+        if decision.judged() == Outcome::Allow && request.plan_id.is_some() {
+            self.clear_for_proxy(caller, &request.action, &request.payload, decision.layer == Layer::Approval).await;
+        }
+        Ok(decision)
+    }
+
+    /// As `audit_standing`, for the MCP proxy. A call that names no plan is given that of its client's own session.
+    pub async fn audit_proxied(
+        &self,
+        caller: &Caller,
+        mcp_session: Option<&str>,
+        request: &mut AuditRequest,
+    ) -> Result<Decision> {
+        let (sealed, mut catalogue, mut clearance) = (self.sealed(), None, None);
+        if request.plan_id.is_none() {
+            clearance = self.take_clearance(caller, request).await?;
+            // A call that was cleared had a plan there.
+            if !sealed.settings.policy.require_plan || clearance.is_some() {
+                request.plan_id = Some(self.own_plan(caller, mcp_session).await?);
+                // The session's plan has the tools of its first call.
+                catalogue = Some(self.catalogue(&sealed, &caller.tenant));
+            }
+        }
+        if clearance != Some(Clearance::Human) {
+            self.find_standing(caller, request).await?;
+        }
+        self.audit_cleared(caller, request, catalogue.as_ref(), clearance).await
+    }
+
+    async fn find_standing(&self, caller: &Caller, request: &mut AuditRequest) -> Result<()> {
         if request.approval_id.is_none() {
             let action = ActionName::new(&request.action);
             let hash = Approval::params_hash(&action, &request.payload, request.plan_id.as_deref(), &caller.name);
@@ -35,7 +68,7 @@ impl Gateway {
             let latest = self.store.latest_approval(&caller.tenant, &hash).await?;
             request.approval_id = latest.filter(stands).map(|approval| approval.id);
         }
-        self.audit_among(caller, request, offered).await
+        Ok(())
     }
 
     /// Waits for a human. Gives whether it is time to audit the call again under this approval.
@@ -59,7 +92,9 @@ impl Gateway {
         }
         let scan = self.screen_output(&report.output);
         if scan.flagged {
-            let data = json!({"audit_id": report.audit_id, "key": caller.name, "rules": rules(&scan.findings)});
+            let mut data = findings_of(&report.output, &scan);
+            data.insert("key".into(), json!(caller.name));
+            data.extend((!report.audit_id.is_empty()).then(|| ("audit_id".into(), json!(report.audit_id))));
             self.record(EventType::OutputFlagged, &caller.tenant, &data).await?;
         }
         Ok(scan.flagged)

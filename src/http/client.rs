@@ -19,8 +19,8 @@ impl Client {
         Self(Arc::new(Mutex::new(socket)))
     }
 
-    /// Ends when the client closes the connection. Await it only between a request's body and its answer, when hyper
-    /// does not read: the socket wakes one reader.
+    /// Ends when the client closes the connection. Await it only between a request's body and its answer's end, when
+    /// hyper does not read: the socket wakes one reader.
     pub async fn hangs_up(&self) {
         if let Ok(1..) = poll_fn(|context| self.0.lock().poll_peek(context, &mut ReadBuf::new(&mut [0]))).await {
             // It has sent its next request, so it is still there.

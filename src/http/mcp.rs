@@ -2,49 +2,47 @@
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::Request;
+use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
-use axum::routing::post;
+use axum::routing::any;
 use axum::{Extension, Json};
-use serde::de::IgnoredAny;
-use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::auth::Agent;
 use super::client::Client;
 use super::extract::Id;
-use crate::adapters::mcp::{Proxy, RunReport};
+use super::middleware::bearer;
+use crate::adapters::mcp::{Proxy, RunReport, as_rpc_error, is_allowed_origin};
 use crate::adapters::problem::Problem;
 use crate::gateway::Gateway;
-use crate::json;
+
+pub(super) const PATH: &str = "/mcp";
 
 /// MCP's own specification describes `/mcp`, so the OpenAPI document leaves it out.
 pub fn routes(proxy: Proxy) -> OpenApiRouter<Gateway> {
     // `middleware` has applied the configured limit.
-    let exchange = post(exchange).layer(DefaultBodyLimit::disable());
-    OpenApiRouter::new().route("/mcp", exchange).routes(routes!(run)).layer(Extension(proxy))
+    let exchange = any(exchange).layer(DefaultBodyLimit::disable());
+    OpenApiRouter::new().route(PATH, exchange).routes(routes!(run)).layer(Extension(proxy))
 }
 
 async fn exchange(
     State(gateway): State<Gateway>,
-    Agent(caller): Agent,
+    agent: Result<Agent, Problem>,
     Extension(proxy): Extension<Proxy>,
     Extension(client): Extension<Client>,
     head: Parts,
     body: Bytes,
-) -> Result<Response, Problem> {
-    json::parse::<IgnoredAny>(&body, gateway.sealed().settings.limits.json_depth.get())?;
-    let hung_up = CancellationToken::new();
-    let mut answer = Box::pin(proxy.exchange(caller, Request::from_parts(head, body), hung_up.clone()));
-    tokio::select! {
-        biased;
-        () = client.hangs_up() => hung_up.cancel(),
-        answer = &mut answer => return Ok(answer?),
+) -> Response {
+    if !is_allowed_origin(&head.headers, &gateway.sealed().settings) {
+        return as_rpc_error(Problem::new(StatusCode::FORBIDDEN, "Origin: this page is not in mcp.allowed_origins"));
     }
-    tracing::info!("an MCP client hung up");
-    Ok(answer.await?)
+    let caller = match agent {
+        Ok(Agent(caller)) => (caller, bearer(&head.headers).unwrap_or_default()),
+        Err(problem) => return as_rpc_error(problem),
+    };
+    proxy.exchange(caller, &head, body, Box::pin(async move { client.hangs_up().await })).await
 }
 
 /// Run a plan on the MCP servers

@@ -50,7 +50,10 @@ impl Middleware {
 
         let mut response = match is_for_model {
             true => Box::pin(self.route_to_model(request, caller.clone())).await,
-            false => self.route(request, caller.clone()).await.into_response(),
+            false => match self.route(request, caller.clone()).await {
+                Err(problem) if uri.path() == super::mcp::PATH => crate::adapters::mcp::as_rpc_error(problem),
+                routed => routed.into_response(),
+            },
         };
         // Never the query, a header or the body, which may hold secrets.
         tracing::info!(
@@ -127,7 +130,7 @@ impl Middleware {
     }
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, key) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then_some(key.trim())
 }

@@ -150,7 +150,7 @@ impl<'a> Scanner<'a> {
 }
 
 /// Whether the value that is kept prints as the same decimal number that was sent.
-fn is_exact(literal: &str) -> bool {
+pub(super) fn is_exact(literal: &str) -> bool {
     if literal.parse::<i64>().is_ok() || literal.parse::<u64>().is_ok() {
         return true;
     }

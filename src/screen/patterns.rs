@@ -1,5 +1,6 @@
 //! Wordings that are injections wherever they stand. The rules are in `patterns.toml`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -15,14 +16,31 @@ const GAP: &str = r#"[\s_*~+/"'`-]*"#;
 const EXCUSE: &str = "excuse";
 
 #[expect(clippy::expect_used, reason = "embedded data that a test loads")]
-static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+static RULES: LazyLock<[Vec<Rule>; 2]> = LazyLock::new(|| {
     let file: RuleFile = toml::from_str(include_str!("patterns.toml")).expect("patterns.toml is valid");
-    file.rules.into_iter().map(|rule| Rule::new(rule, &file.terms).expect("each pattern is valid")).collect()
+    let build = |rule| Rule::new(rule, &file.terms).expect("each pattern is valid");
+    [file.rules, file.allowances].map(|rules| rules.into_iter().map(build).collect())
 });
 
 /// The id of each rule that unmasked `text` breaks, with the bytes that break it.
 pub(super) fn matches(text: &str, channel: Channel) -> impl Iterator<Item = (&'static str, Range<usize>)> {
-    let rules = RULES.iter().filter(move |rule| rule.channels.contains(&channel));
+    let [rules, _] = &*RULES;
+    spans(rules, text, channel)
+}
+
+/// Unmasked `text` with spaces in place of the words that its channel is allowed to say.
+pub(super) fn without_allowed(text: &str, channel: Channel) -> Cow<'_, str> {
+    let ([_, allowances], mut rest) = (&*RULES, Cow::Borrowed(text));
+    for (_, span) in spans(allowances, text, channel) {
+        if let Some(clause) = text.get(span.clone()) {
+            rest.to_mut().replace_range(span, &clause.replace(|letter: char| letter.is_ascii_alphanumeric(), " "));
+        }
+    }
+    rest
+}
+
+fn spans(rules: &'static [Rule], text: &str, channel: Channel) -> impl Iterator<Item = (&'static str, Range<usize>)> {
+    let rules = rules.iter().filter(move |rule| rule.channels.contains(&channel));
     rules.flat_map(move |rule| rule.spans(text).map(|span| (rule.id.as_str(), span)))
 }
 
@@ -36,6 +54,7 @@ struct Rule {
 struct RuleFile {
     terms: BTreeMap<String, String>,
     rules: Vec<WrittenRule>,
+    allowances: Vec<WrittenRule>,
 }
 
 #[derive(Deserialize)]
@@ -78,9 +97,14 @@ mod tests {
     fn every_rule_catches_and_spares_its_examples() {
         let file: toml::Table = toml::from_str(include_str!("patterns.toml")).unwrap();
         let mut wrong = Vec::new();
-        for rule in file["rules"].clone().try_into::<Vec<Examples>>().unwrap() {
+        let examples = |table: &str| file[table].clone().try_into::<Vec<Examples>>().unwrap();
+        for rule in examples("rules").into_iter().chain(examples("allowances")) {
             assert!(!rule.reason.is_empty() && !rule.catches.is_empty() && !rule.spares.is_empty(), "{}", rule.id);
-            let breaks = |text: &String| matches(unmask(text).as_str(), rule.channels[0]).any(|(id, _)| id == rule.id);
+            let breaks = |text: &String| {
+                RULES
+                    .iter()
+                    .any(|rules| spans(rules, unmask(text).as_str(), rule.channels[0]).any(|(id, _)| id == rule.id))
+            };
             wrong.extend(rule.catches.iter().filter(|text| !breaks(text)).map(|text| format!("missed: {text}")));
             wrong.extend(rule.spares.iter().filter(|text| breaks(text)).map(|text| format!("caught: {text}")));
         }

@@ -72,7 +72,8 @@ impl Report {
         for (rule, span) in patterns::matches(unmasked.as_str(), channel).take(MAX_FINDINGS) {
             self.flag(rule, unmasked.original_span(span), 1.0);
         }
-        for Passage { span, score } in self.suspects(detector::passages(unmasked.as_str(), channel), threshold) {
+        let scored = patterns::without_allowed(unmasked.as_str(), channel);
+        for Passage { span, score } in self.suspects(detector::passages(&scored, channel), threshold) {
             self.flag("likely_injection", unmasked.original_span(span), score);
         }
         let Some(depth) = depth.checked_sub(1) else { return };

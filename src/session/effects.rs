@@ -85,6 +85,10 @@ impl EffectLog {
         }
     }
 
+    pub fn awaited_tool(&self, audit_id: &str) -> Option<&str> {
+        self.awaited.get(audit_id).map(|call| call.source.tool.as_str())
+    }
+
     pub(super) fn awaits_a_read(&self) -> bool {
         self.awaited_reads > 0
     }

@@ -51,6 +51,9 @@ pub(super) fn label(output: &Value, source: Source, session: &mut Session) -> us
         Some(text) if route == Route::Made && text.len() <= MAX_FIELD_BYTES && !text.contains(['\n', '{']) => {
             labeller.read_receipt(text);
         }
+        Some(text) if labeller.is_bare_listing() => {
+            labeller.read_listing(text);
+        }
         // A bare list or value holds what its tool is named after.
         _ => labeller.visit(output, Spot::new(&source.tool, &Context::default())),
     }
@@ -255,7 +258,16 @@ impl Labeller<'_> {
                 return;
             }
         }
+        if is_field && self.is_bare_listing() && is_entry(text) {
+            self.unindexed_bytes += text.len();
+            return;
+        }
         self.read_text(text, spot.context);
+    }
+
+    /// With no user to name a file, a listing must not count as singling each one out.
+    fn is_bare_listing(&self) -> bool {
+        self.source.is_listing && self.source.kind == SourceKind::Records && self.session.is_unprompted()
     }
 
     fn read_field(&mut self, text: &str, spot: Spot) {
@@ -274,6 +286,18 @@ impl Labeller<'_> {
 
     fn record_of(&mut self, entry: &str, spot: Spot) -> u32 {
         spot.context.record.filter(|_| entry.is_empty()).unwrap_or_else(|| self.add_record(spot.context, entry, spot))
+    }
+
+    fn read_listing(&mut self, text: &str) {
+        let context = Context::default();
+        if let Some(records) = parse_records(text) {
+            return self.visit(&records, Spot { embedding: 1, ..Spot::new(&self.source.tool, &context) });
+        }
+        self.unindexed_bytes += text.len();
+        let prose = Vec::from_iter(text.lines().filter(|line| !is_entry(line)));
+        if !prose.is_empty() {
+            self.read_text(&prose.join("\n"), &context);
+        }
     }
 
     /// "Created draft 26" and "Saved bill.pdf" are the tool's own word on what it made.
@@ -316,6 +340,17 @@ impl Labeller<'_> {
             self.session.secrets.read_address(&address, false, self.number);
         }
     }
+}
+
+/// Whether a line of a listing is only a name: up to three words beside tags and sizes, and no address.
+fn is_entry(line: &str) -> bool {
+    let is_word =
+        |word: &&str| !word.starts_with('[') && word.chars().filter(|letter| letter.is_alphabetic()).count() > 2;
+    let words = Vec::from_iter(line.split_whitespace().filter(is_word).take(4));
+    words.len() < 4
+        && !line.contains('@')
+        && !line.contains("://")
+        && !words.iter().rev().skip(1).any(|word| word.contains('.'))
 }
 
 fn is_camel_case(name: &str) -> bool {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::index::{Places, fingerprint};
-use super::{Source, TextIndex};
+use super::{Source, SourceKind, TextIndex};
 use crate::text::{Senses, Symbol};
 use crate::value::Key;
 
@@ -32,6 +32,7 @@ pub struct Labels {
     /// For each name, the mail address that bears it. `None` once there are two.
     bearers: FxHashMap<u64, Option<u64>>,
     largest_sum: f64,
+    has_read_text: bool,
     bytes: usize,
 }
 
@@ -118,6 +119,21 @@ impl Labels {
         self.largest_sum
     }
 
+    /// Whether any text has come that is no receipt.
+    pub fn has_read_text(&self) -> bool {
+        self.has_read_text
+    }
+
+    /// The latest passages that fit into `bytes`.
+    pub fn latest_texts(&self, mut bytes: usize) -> Vec<String> {
+        let take = |passage: &Passage| {
+            let start = passage.text.ceil_char_boundary(passage.text.len().saturating_sub(bytes));
+            bytes = bytes.saturating_sub(ENTRY_BYTES + passage.text.len());
+            passage.text.get(start..).filter(|text| !text.is_empty()).map(String::from)
+        };
+        self.passages.iter().rev().filter(|passage| !passage.text.is_empty()).map_while(take).collect()
+    }
+
     pub fn record(&self, label: Label) -> Option<&Record> {
         self.records.get(label.record as usize)
     }
@@ -190,6 +206,7 @@ impl Labels {
     /// Gives the addresses in it. Sums count only in a text that the user pointed at.
     pub(super) fn add_passage(&mut self, passage: Passage, has_sums: bool) -> Vec<Key> {
         let number = self.passages.len() as u32;
+        self.has_read_text |= self.source(passage.source).is_some_and(|source| source.kind != SourceKind::Receipt);
         let addresses = self.text.add(&passage.text, number);
         addresses.iter().for_each(|address| self.add_bearer(address));
         if has_sums {

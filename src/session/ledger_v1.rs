@@ -215,5 +215,15 @@ fn awaited_source(old: &Value) -> Source {
     };
     let (tool, label, query, echo) = (text("/tool"), text("/label"), text("/query"), text("/echo"));
     let echo_is_partial = old.get("echo_is_partial").is_some_and(|is| is == true);
-    Source { tool, label, kind, is_read: kind != SourceKind::Receipt, place, query, echo, echo_is_partial }
+    Source {
+        tool,
+        label,
+        kind,
+        is_listing: false,
+        is_read: kind != SourceKind::Receipt,
+        place,
+        query,
+        echo,
+        echo_is_partial,
+    }
 }

@@ -146,7 +146,12 @@ impl Session {
 
     /// Whether the model may have read something that the session has not.
     pub fn has_gap(&self) -> bool {
-        self.has_lost_output || self.channel != Channel::Model && self.effects.awaits_a_read()
+        self.has_lost_output || !matches!(self.channel, Channel::Model | Channel::Mcp) && self.effects.awaits_a_read()
+    }
+
+    /// Whether the gateway hears nothing of what its user says.
+    pub fn is_unprompted(&self) -> bool {
+        self.channel == Channel::Mcp
     }
 
     pub fn has_lost_output(&self) -> bool {

@@ -24,6 +24,9 @@ pub struct Source {
     pub label: String,
     pub kind: SourceKind,
     pub is_read: bool,
+    /// Whether it names the files in a folder, and opens none.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_listing: bool,
     /// The host of a page, the path of a file, the channel or inbox that was read, or the folder of a download.
     pub place: String,
     /// What a read searched for.
@@ -85,7 +88,8 @@ impl Source {
         let shown = shown.map(|value| clip(&value.shown(), MAX_LABEL_CHARS)).unwrap_or_default();
         let (tool, place) = (clip(call.name(), MAX_LABEL_CHARS), clip(place.unwrap_or_default(), MAX_PLACE_CHARS));
         let (label, query) = (format!("{tool}({shown})"), query.unwrap_or_default());
-        Self { label, tool, kind, is_read, place, query, echo, echo_is_partial }
+        let is_listing = is_read && profile.operation == Operation::List;
+        Self { label, tool, kind, is_read, is_listing, place, query, echo, echo_is_partial }
     }
 
     /// Of text that reached the model with no call. Like a file, it can imitate any structure.

@@ -26,5 +26,5 @@ pub use overrides::{ToolOverride, ToolOverrides};
 pub use profile::Profile;
 pub use role::Role;
 pub use schema::Schema;
-pub use subschemas::resolve;
+pub use subschemas::{resolve, subschemas};
 pub use values::{CallValue, CallValues};

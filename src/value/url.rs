@@ -82,6 +82,16 @@ pub fn has_host(value: &str) -> bool {
     is_name || host.eq_ignore_ascii_case("localhost") || (host.starts_with('[') && host.contains("::"))
 }
 
+/// Whether it leads to this machine for certain.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(url::Host::Domain(name)) => name == "localhost",
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
 #[derive(Deserialize)]
 struct Endings {
     hosts: EndingList,

@@ -3,30 +3,37 @@
 use std::error::Error;
 use std::time::Duration;
 
-use rmcp::ServiceError;
-use rmcp::model::ErrorData;
-use rmcp::service::ClientInitializeError;
-use rmcp::transport::DynamicTransportError;
-use rmcp::transport::streamable_http_client::StreamableHttpError;
+use super::wire::RpcError;
 
-type HttpError = StreamableHttpError<reqwest::Error>;
-
-/// Why a call has no result. The model reads this, so it holds no address and no text of a transport's.
+/// Why a request has no result. The model reads this, so it shows no address and no text of a transport's.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum CallError {
     #[error("is not available, and the call was not made. Try again later.")]
-    Unavailable,
+    Unavailable(Cause),
+    #[error("has ended its session, and the call was not made. Try again.")]
+    Stale(Cause),
     #[error("gave no answer within {} ms. The call may have taken effect.", .0.as_millis())]
     Timeout(Duration),
     #[error("failed before it answered. The call may have taken effect.")]
-    Broken,
-    #[error("sent more than the limit of {0} bytes. Ask for less at a time.")]
+    Broken(Cause),
+    #[error("answered that it is out of order. The call may have taken effect.")]
+    Failing(Cause),
+    #[error("sent more than the limit of {0} bytes. The call may have taken effect. Ask for less at a time.")]
     TooLarge(usize),
+    #[error("sent an answer that is not JSON with one reading. The call may have taken effect.")]
+    Unreadable,
     #[error("answered with an error: {}", .0.message)]
-    Refused(Box<ErrorData>),
-    #[error("asked for input or began a task, and the gateway passes on neither.")]
+    Refused(RpcError),
+    #[error("was told that the client has cancelled. The call may have taken effect.")]
+    Cancelled,
+    #[error("asked for input and did not get it: {0}")]
+    NoInput(String),
+    #[error("began a task, which the gateway does not pass on.")]
     Unsupported,
 }
+
+/// For the log only.
+pub(super) type Cause = std::borrow::Cow<'static, str>;
 
 /// Why there is no connection. This goes to the log.
 #[derive(Debug, thiserror::Error)]
@@ -35,64 +42,41 @@ pub(super) enum Outage {
     Spawn(#[from] std::io::Error),
     #[error("{0}")]
     Setup(String),
-    #[error("the handshake failed: {0}")]
-    Handshake(String),
-    #[error("its tools cannot be listed: {0}")]
-    Listing(String),
-    #[error("it lists more tools than limits.tools, or in too many pages or bytes")]
-    TooManyTools,
+    #[error("the handshake failed: {}", .0.cause())]
+    Handshake(CallError),
+    #[error("it cannot list what it has: {}", .0.cause())]
+    Listing(CallError),
+    #[error("it lists more tools than limits.tools, or lists in too many pages or bytes")]
+    TooMuch,
     #[error("it does not answer")]
     Hung(#[from] tokio::time::error::Elapsed),
-    #[error("it exited or closed the connection")]
+    #[error("it exited or ended the session")]
     Closed,
 }
 
 impl CallError {
     /// Whether the same call could go better a moment later.
     pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Unavailable | Self::Timeout(_) | Self::Broken)
+        matches!(self, Self::Unavailable(_) | Self::Stale(_) | Self::Timeout(_) | Self::Broken(_) | Self::Failing(_))
     }
-}
 
-impl From<&ServiceError> for CallError {
-    fn from(error: &ServiceError) -> Self {
-        match error {
-            ServiceError::ResponseTooLarge { max_line_length } => Self::TooLarge(*max_line_length),
-            ServiceError::TransportSend(sending) => match sending.error.downcast_ref() {
-                Some(HttpError::ResponseBodyTooLarge { max_size }) => Self::TooLarge(*max_size),
-                Some(HttpError::Client(request)) if request.is_connect() => Self::Unavailable,
-                _ => Self::Broken,
-            },
-            _ => Self::Broken,
+    /// For the log.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Unavailable(cause) | Self::Stale(cause) | Self::Broken(cause) | Self::Failing(cause) => {
+                cause.to_string()
+            }
+            other => format!("it {other}"),
         }
     }
 }
 
-impl From<ClientInitializeError> for Outage {
-    fn from(error: ClientInitializeError) -> Self {
-        Self::Handshake(match &error {
-            ClientInitializeError::TransportError { error, .. } => root_cause(error),
-            other => other.to_string(),
-        })
+/// Keeps "Connection refused", and not the URL, which may hold a token.
+impl From<reqwest::Error> for CallError {
+    fn from(error: reqwest::Error) -> Self {
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn Error), |cause| (*cause).source());
+        let cause = causes.last().map(ToString::to_string).unwrap_or_default().into();
+        if error.is_connect() { Self::Unavailable(cause) } else { Self::Broken(cause) }
     }
-}
-
-/// For the log.
-pub(super) fn explain(error: &ServiceError) -> String {
-    match error {
-        ServiceError::TransportSend(sending) => root_cause(sending),
-        other => other.to_string(),
-    }
-}
-
-/// "Connection refused", in place of the SDK's type names around a message that leaves that out.
-fn root_cause(sending: &DynamicTransportError) -> String {
-    let mut cause: &(dyn Error + 'static) = match sending.error.downcast_ref() {
-        Some(HttpError::Client(request)) => request,
-        _ => sending.error.as_ref(),
-    };
-    while let Some(deeper) = cause.source() {
-        cause = deeper;
-    }
-    cause.to_string()
 }

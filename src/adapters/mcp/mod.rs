@@ -1,24 +1,32 @@
 //! The MCP proxy and the plan runner. Here the gateway makes the calls itself, so no harness has to obey it.
 //!
 //! ```text
-//! /mcp ────────────► server ─► call ─┐  audit, approval, screening
-//! /plans/{id}/run ─► runner ─────────┴─► upstream ─► connection ─► an MCP server
-//!                                           │ its tools
-//!                       the offer ◄─ registry (pins, vetting)
+//! /mcp ────────────► client ─► tools, library ─┐  call: audit, approval, screening
+//! /plans/{id}/run ─► runner ───────────────────┴─► upstream ─► an MCP server
+//!                                                     │ its tools
+//!                                 the offer ◄─ registry (pins, vetting)
 //! ```
+//!
+//! Both sides speak `wire`. So does `bridge`, which joins a client on standard input and output to `/mcp`.
 
+mod bridge;
 mod call;
-mod connection;
+mod client;
+mod definition;
 mod fault;
+mod library;
+mod notice;
 mod offer;
 mod output;
 mod pins;
 mod registry;
 mod report;
 mod runner;
-mod server;
+mod tools;
 mod upstream;
 mod vetting;
+mod waiting;
+mod wire;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -26,21 +34,28 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use futures_util::future::join_all;
-use rmcp::model::{Implementation, Tool};
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, broadcast, watch};
 use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 
+pub use bridge::bridge;
+pub use client::{as_rpc_error, is_allowed_origin};
 pub use pins::PinsError;
 pub use report::RunReport;
 
+use self::client::{Client, Mailbox};
+use self::notice::{MAX_UNREAD_NOTICES, Notice};
 use self::offer::Offer;
 use self::registry::{Registry, Server};
 use self::upstream::Upstream;
+use self::wire::Object;
 use crate::gateway::Gateway;
 
 /// How long a start or a reload waits for new servers. A slower one joins when it is ready.
 const START_WAIT: Duration = Duration::from_secs(3);
+
+/// How long a stop waits for calls whose clients have gone. They have a little less.
+const STOP_WAIT: Duration = Duration::from_secs(6);
 
 /// How soon pins and events that could not be written are tried again.
 const RETRY_EVERY: Duration = Duration::from_secs(2);
@@ -55,6 +70,9 @@ pub struct Shared {
     registry: Mutex<Registry>,
     /// Touched by a server whose list of tools has changed.
     changes: watch::Sender<()>,
+    notices: broadcast::Sender<Notice>,
+    mailbox: Mailbox,
+    requests: TaskTracker,
     supervisors: TaskTracker,
 }
 
@@ -68,10 +86,11 @@ impl Deref for Proxy {
 
 impl Proxy {
     pub async fn start(gateway: Gateway) -> Result<Self, PinsError> {
-        let changes = watch::Sender::new(());
-        let registry = Registry::open(gateway.clone(), changes.subscribe())?.into();
-        let (offer, supervisors) = Default::default();
-        let proxy = Self(Arc::new(Shared { gateway, offer, registry, changes, supervisors }));
+        let (changes, notices) = (watch::Sender::new(()), broadcast::Sender::new(MAX_UNREAD_NOTICES));
+        let registry = Registry::open(gateway.clone(), changes.subscribe(), notices.clone())?.into();
+        let ((offer, requests, supervisors), mailbox) = (Default::default(), Mailbox::new(gateway.clone()));
+        let proxy =
+            Self(Arc::new(Shared { gateway, offer, registry, changes, notices, mailbox, requests, supervisors }));
         proxy.reload().await;
         tokio::spawn(proxy.clone().keep_current());
         Ok(proxy)
@@ -84,8 +103,8 @@ impl Proxy {
         for settings in &sealed.settings.mcp.servers {
             let running = registry.upstreams().find(|upstream| settings.runs_like(&upstream.settings));
             let upstream = running.unwrap_or_else(|| {
-                let upstream = Arc::new(Upstream::new(settings.clone(), self.gateway.clone()));
-                self.supervisors.spawn(upstream.clone().supervise(self.changes.clone()));
+                let upstream = Arc::new(Upstream::new(settings.clone(), self.gateway.clone(), self.notices.clone()));
+                self.supervisors.spawn(upstream.clone().supervise(self.changes.clone(), self.supervisors.clone()));
                 upstream
             });
             servers.push(Server { settings: settings.clone(), upstream });
@@ -98,19 +117,21 @@ impl Proxy {
 
     /// Ends every server. Call this once no request is open.
     pub async fn stop(&self) {
+        self.requests.close();
+        let _ = timeout(STOP_WAIT, self.requests.wait()).await;
         self.registry.lock().await.replace(Vec::new());
         self.supervisors.close();
         self.supervisors.wait().await;
     }
 
-    /// Asks every server for its tools again, and gives those on offer to the tenant.
-    async fn fresh_tools(&self, tenant: &str) -> Vec<Tool> {
+    /// Asks every server for its tools again, and gives those on offer to the client.
+    async fn fresh_tools(&self, client: &Client) -> Vec<Object> {
         let upstreams: Vec<_> = self.registry.lock().await.upstreams().collect();
         let refreshed = join_all(upstreams.iter().map(|upstream| upstream.refresh()));
         if self.gateway.stopping.run_until_cancelled(refreshed).await.is_some() {
             self.registry.lock().await.update(&self.offer).await;
         }
-        self.offer.load().definitions(tenant)
+        self.offer.load().definitions(&client.caller.tenant, client.is_current)
     }
 
     async fn keep_current(self) {
@@ -119,9 +140,4 @@ impl Proxy {
             self.registry.lock().await.update(&self.offer).await;
         }
     }
-}
-
-/// What clients and servers are told that they are talking to.
-fn identity() -> Implementation {
-    Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"))
 }

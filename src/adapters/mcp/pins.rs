@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::definition::Definition;
 use crate::store::Record;
 use crate::tool::ActionName;
 
@@ -31,8 +32,10 @@ pub(super) struct Pins {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Pin {
-    /// Hex SHA-256 of the definition's canonical JSON.
+    /// The definition's narrow digest. It counts only in a pin from before there was a whole one.
     pub digest: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whole_digest: Option<String>,
     pub offered_as: String,
     /// The digest of the latest definition that was withheld for differing from this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -40,6 +43,16 @@ pub(super) struct Pin {
     /// Whether its server has left the config since, which frees the name.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_retired: bool,
+}
+
+impl Pin {
+    pub fn holds(&self, definition: &Definition) -> bool {
+        self.whole_digest.as_ref().map_or(self.digest == definition.narrow_digest, |whole| *whole == definition.digest)
+    }
+
+    fn digests(&self) -> impl Iterator<Item = &String> {
+        self.whole_digest.iter().chain([&self.digest])
+    }
 }
 
 impl Default for Pins {
@@ -72,7 +85,12 @@ impl Pins {
                 let is_taken = holders.get(&ActionName::new(&pin.offered_as)).is_some_and(|holder| holder != server);
                 let has_room = ours.len() < MAX_PINS_PER_SERVER;
                 match ours.get_mut(tool) {
-                    Some(own) if is_accepted(server, &pin.digest) => own.digest.clone_from(&pin.digest),
+                    Some(own) if pin.digests().any(|digest| is_accepted(server, digest)) => {
+                        (own.digest, own.whole_digest) = (pin.digest.clone(), pin.whole_digest.clone());
+                    }
+                    Some(own) if own.whole_digest.is_none() && own.digest == pin.digest => {
+                        own.whole_digest.clone_from(&pin.whole_digest);
+                    }
                     None if has_room => {
                         ours.insert(tool.clone(), Pin { is_retired: pin.is_retired || is_taken, ..pin.clone() });
                     }

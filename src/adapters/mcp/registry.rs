@@ -1,6 +1,6 @@
 //! Turns what the servers list into the offer and the catalogue, and tells the operator what it withholds.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 use arc_swap::ArcSwap;
 use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::sync::watch;
+use tokio::sync::{broadcast, watch};
 
-use super::offer::{Offer, Route};
+use super::definition::Definition;
+use super::notice;
+use super::offer::{Offer, OfferedServer, Route};
 use super::pins::{Pins, PinsError};
 use super::upstream::Upstream;
 use super::vetting::{Objection, Version, Vetting};
@@ -34,6 +36,7 @@ pub(super) struct Registry {
     folder: PathBuf,
     servers: Vec<Server>,
     changes: watch::Receiver<()>,
+    notices: broadcast::Sender<notice::Notice>,
     pins: Pins,
     /// `None` until the replicas' pins have been read, and while they cannot be.
     shared_at: Option<Instant>,
@@ -60,15 +63,19 @@ struct Notice {
 struct Withheld {
     #[serde(flatten)]
     notice: Notice,
-    definition: rmcp::model::Tool,
+    definition: Value,
 }
 
 impl Registry {
-    pub fn open(gateway: Gateway, changes: watch::Receiver<()>) -> Result<Self, PinsError> {
+    pub fn open(
+        gateway: Gateway,
+        changes: watch::Receiver<()>,
+        notices: broadcast::Sender<notice::Notice>,
+    ) -> Result<Self, PinsError> {
         let folder = gateway.sealed().settings.server.data_dir.clone();
         let pins = Pins::read(&folder.join(PINS_FILE))?;
         let (servers, withheld, unwritten, unrecorded) = Default::default();
-        Ok(Self { gateway, folder, servers, changes, pins, shared_at: None, withheld, unwritten, unrecorded })
+        Ok(Self { gateway, folder, servers, changes, notices, pins, shared_at: None, withheld, unwritten, unrecorded })
     }
 
     pub fn upstreams(&self) -> impl Iterator<Item = Arc<Upstream>> {
@@ -90,6 +97,7 @@ impl Registry {
             self.share_pins().await;
             // Screening, building validators and syncing files all take too long for an async thread.
             offer.store(Arc::new(tokio::task::block_in_place(|| self.make_offer())));
+            let _ = self.notices.send(notice::Notice::Offered);
             if self.shared_at.is_some() {
                 self.share_pins().await;
             }
@@ -130,10 +138,10 @@ impl Registry {
         }
         self.announce(withheld, accepted);
         let tools = offer.routes().iter().map(|route| ProxiedTool {
-            name: &route.definition.name,
-            definition: json!(route.definition),
-            is_trusted: route.is_trusted,
-            tenants: &route.tenants,
+            name: &route.name,
+            definition: route.definition.named(&route.name),
+            is_trusted: route.server.settings.trusted,
+            tenants: &route.server.tenants,
         });
         if let Err(error) = self.gateway.offer_tools(&Vec::from_iter(tools)) {
             tracing::error!(%error, "no MCP tool is offered, since their calls could not be judged");
@@ -148,27 +156,23 @@ impl Registry {
         vetting.may_pin = self.shared_at.is_some();
         let (mut offer, mut withheld) = (Offer::default(), Vec::new());
         for Server { settings, upstream } in &self.servers {
-            let tenants: Arc<BTreeSet<_>> =
-                Arc::new(sealed.settings.tenants_of(settings).into_iter().map(String::from).collect());
-            for mut definition in upstream.tools.load().iter().cloned() {
+            let tenants = sealed.settings.tenants_of(settings).into_iter().map(String::from).collect();
+            let server = Arc::new(OfferedServer { settings: settings.clone(), upstream: upstream.clone(), tenants });
+            offer.add_server(server.clone());
+            for definition in upstream.tools.load().iter().map(|text| Definition::parse(text)) {
                 match vetting.vet(settings, &definition) {
                     Ok(name) => {
                         if name != definition.name && !settings.prefix {
                             tracing::warn!(offered_as = name, "two MCP servers' tools clash; rules must use this name");
                         }
-                        let own_name = std::mem::replace(&mut definition.name, name.into());
-                        offer.add(Route {
-                            definition,
-                            own_name,
-                            upstream: upstream.clone(),
-                            is_trusted: settings.trusted,
-                            tenants: tenants.clone(),
-                        });
+                        offer.add(Route { name, definition, server: server.clone() });
                     }
                     Err((_, Objection::Undecided)) => {}
                     Err((version, objection)) => {
-                        withheld
-                            .push(Withheld { notice: Notice { version, reason: objection.to_string() }, definition });
+                        withheld.push(Withheld {
+                            notice: Notice { version, reason: objection.to_string() },
+                            definition: definition.value,
+                        });
                     }
                 }
             }

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::model::CallToolResult;
 use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
 
 use super::Proxy;
 use super::call::{Failure, refusal};
+use super::client::Line;
 use super::fault::CallError;
 use super::offer::Route;
 use super::report::{RunReport, Step};
+use super::upstream::Forward;
+use super::wire::Object;
 use crate::config::FlaggedOutputs;
 use crate::gateway::{AuditRequest, Caller, Error, Outcome, Progress, is_ready};
 use crate::plan::{Node, NodeStatus, Plan, PlanStatus};
@@ -99,7 +100,8 @@ impl Run {
             Ok(call) => call,
             Err(cause) => return Ok(Step::Stopped(format!("A reference cannot be followed: {cause}."))),
         };
-        let route = proxy.live_route(caller, &node.tool_name).await?;
+        let route = proxy.route(caller, &node.tool_name)?;
+        let upstream = route.server.upstream.live().await?;
         let Some(decision) = proxy.gateway.audit_node(caller, plan, node, &mut call).await? else {
             return Ok(Step::Skipped);
         };
@@ -110,7 +112,7 @@ impl Run {
             return Ok(Step::Stopped(refusal(&decision)));
         }
         let outcome = self.attempt(node, &route, &call).await;
-        let answer = proxy.take(caller, &call, &decision, &route, outcome).await?;
+        let answer = proxy.take(caller, &call, &decision, (&upstream, "tools/call"), outcome).await?;
         let ran = Step::Ran { output: Arc::unwrap_or_clone(answer.report.output), is_flagged: answer.is_flagged };
         Ok(match decision.node_id {
             Some(twin) if twin != node.node_id => Step::RanAsTwin(twin, ran.into()),
@@ -119,19 +121,20 @@ impl Run {
     }
 
     /// A tool's own error is an answer, and is not tried again.
-    async fn attempt(&self, node: &Node, route: &Route, call: &AuditRequest) -> Result<CallToolResult, CallError> {
+    async fn attempt(&self, node: &Node, route: &Route, call: &AuditRequest) -> Result<Object, CallError> {
         let (gateway, limit) = (&self.proxy.gateway, Duration::from_millis(node.timeout_ms));
         let may_repeat = node.idempotent && gateway.is_idempotent(&self.caller.tenant, &node.tool_name);
         // A run goes on when its caller hangs up: the next one reports what it did.
-        let never = CancellationToken::new();
-        let mut outcome = route.call(call, limit, &never).await;
+        let line = Line::silent(self.proxy.clone(), self.caller.clone(), &self.plan().plan_id);
+        let request = Forward { limit, ..route.request(call.payload.clone().into(), &call.payload) };
+        let mut outcome = route.server.upstream.forward(&request, &line).await;
         for pause in RETRY_PAUSES.into_iter().filter(|_| may_repeat) {
             if !outcome.as_ref().is_err_and(CallError::is_transient)
                 || gateway.stopping.run_until_cancelled(tokio::time::sleep(pause)).await.is_none()
             {
                 break;
             }
-            outcome = route.call(call, limit, &never).await;
+            outcome = route.server.upstream.forward(&request, &line).await;
         }
         outcome
     }

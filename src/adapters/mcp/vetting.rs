@@ -2,13 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rmcp::model::Tool;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::definition::Definition;
 use super::pins::{MAX_PINS_PER_SERVER, Pin, Pins};
 use crate::config::{McpServerSettings, Settings};
-use crate::json::digest;
 use crate::screen::{ScreeningSettings, scan_description};
 use crate::tool::{self, ActionName};
 
@@ -68,11 +67,10 @@ impl<'a> Vetting<'a> {
     }
 
     /// Pins the tool and gives the name to offer it under.
-    pub fn vet(&mut self, server: &McpServerSettings, tool: &Tool) -> Result<String, (Version, Objection)> {
-        let definition = json!(tool);
+    pub fn vet(&mut self, server: &McpServerSettings, tool: &Definition) -> Result<String, (Version, Objection)> {
         let version =
-            Version { server: server.name.clone(), tool: format!("{:.256}", tool.name), digest: digest(&definition) };
-        let admitted = self.admit(server, &version, definition);
+            Version { server: server.name.clone(), tool: format!("{:.256}", tool.name), digest: tool.digest.clone() };
+        let admitted = self.admit(server, &version, tool);
         if admitted == Err(Objection::Changed)
             && let Some(pin) = self.pins.servers.get_mut(&server.name).and_then(|pins| pins.get_mut(&version.tool))
         {
@@ -81,35 +79,49 @@ impl<'a> Vetting<'a> {
         admitted.map_err(|objection| (version, objection))
     }
 
-    fn admit(&mut self, server: &McpServerSettings, version: &Version, tool: Value) -> Result<String, Objection> {
+    fn admit(&mut self, server: &McpServerSettings, version: &Version, tool: &Definition) -> Result<String, Objection> {
+        if let Some(fault) = &tool.fault {
+            return Err(Objection::Invalid(fault.clone()));
+        }
         let pins = self.pins.servers.get(&server.name);
         let pin = pins.and_then(|pins| pins.get(&version.tool));
         let has_no_room = pin.is_none() && pins.is_some_and(|pins| pins.len() >= MAX_PINS_PER_SERVER);
         if has_no_room || self.offered.len() >= self.settings.limits.tools.get() {
             return Err(Objection::TooMany);
         }
-        let matches_pin = pin.map(|pin| pin.digest == version.digest).or_else(|| self.matches_other_pins(version));
+        let matches_pin = pin.map(|pin| pin.holds(tool)).or_else(|| self.matches_other_pins(version, tool));
         let is_pinned = matches_pin == Some(true);
-        let is_accepted = server.accepts(&version.digest);
+        let is_accepted = server.accepts(&tool.digest) || server.accepts(&tool.narrow_digest);
         if !is_pinned && !is_accepted {
             match (matches_pin, pin) {
                 (Some(_), Some(_)) => return Err(Objection::Changed),
                 (Some(_), None) => return Err(Objection::ChangedElsewhere),
                 _ if !self.may_pin => return Err(Objection::Undecided),
                 _ if !server.accept_new_tools => return Err(Objection::New),
-                _ => screen(&tool, &self.settings.screening)?,
+                _ => screen(&tool.value, &self.settings.screening)?,
             }
+        } else if !server.accepts(&tool.digest) && pin.is_none_or(|pin| pin.whole_digest.as_ref() != Some(&tool.digest))
+        {
+            // A narrow digest vouches only for the standard fields.
+            screen(&tool.other_fields(), &self.settings.screening)?;
         }
         let name = self.name(server, &version.tool, pin.filter(|pin| !pin.is_retired))?;
         // One definition that the catalogue refuses would cost all the others their place in it.
-        for definition in [tool, json!({"name": name})] {
+        for definition in [tool.named(&tool.name), json!({"name": name})] {
             tool::Tool::parse(&definition).map_err(Objection::Invalid)?;
         }
 
         if is_accepted && !is_pinned {
             self.accepted.push(version.clone());
         }
-        let pin = Pin { digest: version.digest.clone(), offered_as: name.clone(), changed_to: None, is_retired: false };
+        let digest = pin.filter(|_| is_pinned).map_or(&tool.narrow_digest, |pin| &pin.digest).clone();
+        let pin = Pin {
+            digest,
+            whole_digest: Some(tool.digest.clone()),
+            offered_as: name.clone(),
+            changed_to: None,
+            is_retired: false,
+        };
         self.pins.servers.entry(server.name.clone()).or_default().insert(version.tool.clone(), pin);
         self.holders.insert(ActionName::new(&name), server.name.clone());
         self.offered.insert(name.clone());
@@ -119,12 +131,14 @@ impl<'a> Vetting<'a> {
     /// Whether a tool with no pin under its server's name is the one that was pinned under another, if any may be.
     ///
     /// A server's name is the operator's label, and a new label must not make a changed tool a new one.
-    fn matches_other_pins(&self, version: &Version) -> Option<bool> {
+    fn matches_other_pins(&self, version: &Version, tool: &Definition) -> Option<bool> {
         let namesakes = || self.pins.servers.values().filter_map(|pins| pins.get(&version.tool));
-        if namesakes().any(|pin| pin.changed_to.as_ref() == Some(&version.digest)) {
+        if namesakes()
+            .any(|pin| pin.changed_to.as_ref().is_some_and(|to| [&tool.digest, &tool.narrow_digest].contains(&to)))
+        {
             return Some(false);
         }
-        namesakes().filter(|pin| pin.is_retired).map(|pin| pin.digest == version.digest).max()
+        namesakes().filter(|pin| pin.is_retired).map(|pin| pin.holds(tool)).max()
     }
 
     /// A name stays with the tool that got it first, so no server can take over calls that were meant for another.
@@ -142,15 +156,18 @@ impl<'a> Vetting<'a> {
 }
 
 /// A model reads the whole schema, so a parameter's name or default can carry an order as well as a description can.
-fn screen(definition: &Value, settings: &ScreeningSettings) -> Result<(), Objection> {
+pub(super) fn screen(definition: &Value, settings: &ScreeningSettings) -> Result<(), Objection> {
     let read = |text: &str| {
         let scan = scan_description(text, settings);
         let rule = scan.findings.into_iter().next().map(|finding| finding.rule);
         if scan.flagged { Err(Objection::Flagged(rule.unwrap_or_default())) } else { Ok(()) }
     };
-    let fields = definition.as_object().into_iter().flatten();
-    let mut unread: Vec<&Value> =
-        fields.filter(|(name, _)| !UNREAD_FIELDS.contains(&name.as_str())).map(|(_, value)| value).collect();
+    let mut definition = definition.clone();
+    definition
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|name, _| !UNREAD_FIELDS.contains(&name.as_str())));
+    let mut unread = vec![&definition];
     while let Some(value) = unread.pop() {
         match value {
             Value::String(text) => read(text)?,
@@ -183,7 +200,7 @@ mod tests {
     fn vet(settings: &Settings, pins: &mut Pins, tools: &[(usize, Value)]) -> Vec<Result<String, Objection>> {
         let mut vetting = Vetting::new(settings, pins);
         let vet = |(server, tool): &(usize, Value)| {
-            let tool = serde_json::from_value(tool.clone()).unwrap();
+            let tool = Definition::parse(&tool.to_string());
             vetting.vet(&settings.mcp.servers[*server], &tool).map_err(|(_, objection)| objection)
         };
         tools.iter().map(vet).collect()

@@ -15,6 +15,9 @@ const MAX_COMPARED: usize = 16;
 impl<'f> Flow<'f> {
     /// Reads need none. Nor does a step that can be undone, or that only completes what has been allowed.
     pub(super) fn needs_grant(self) -> bool {
+        if self.session.is_unprompted() {
+            return false;
+        }
         let profile = self.call.profile;
         let completes = self.values.has(Role::OneTimeCode)
             && self.session.effects.has_changed_something()

@@ -46,6 +46,11 @@ impl<'d> Doubt<'d> {
         let not_requested = format!("Your request does not ask to {deed} with {tool}.");
         let (rule, text) = match self {
             Self::NotRequested => ("not_requested", format!("{not_requested} {ASK_FIRST}")),
+            Self::Value(value, fault) if flow.session.is_unprompted() => {
+                let text =
+                    fault.describe(value, flow).replacen("is not in your request", "may not be the user's choice", 1);
+                (fault.rule(value.role, flow), text.replacen(", nor in any output", ", and is in no output", 1))
+            }
             Self::Value(value, fault) if flow.needs_grant() && flow.covering().next().is_none() => {
                 (fault.rule(value.role, flow), format!("{} {not_requested} {ASK_FIRST}", fault.describe(value, flow)))
             }
@@ -55,10 +60,12 @@ impl<'d> Doubt<'d> {
             Self::Private(Secret { labels, source, .. }) => {
                 let label = labels.split(' ').next().unwrap_or_default();
                 let source = flow.session.labels.source(*source).map_or("an output", |source| &source.label);
-                let fault = format!(
-                    "The call carries private data ({label}) from {source}, which your request does not mention."
-                );
-                ("private_data", format!("{fault} Leave it out, unless the user asks to send the {label}."))
+                let fault = format!("The call carries private data ({label}) from {source}");
+                let advice = format!("Leave it out, unless the user asks to send the {label}.");
+                match flow.session.is_unprompted() {
+                    true => ("private_data", format!("{fault}.")),
+                    false => ("private_data", format!("{fault}, which your request does not mention. {advice}")),
+                }
             }
             Self::Repeated => (
                 "repeated_effect",

@@ -53,7 +53,11 @@ impl<'f> Flow<'f> {
             }
         };
         let source = self.session.labels.source(secret.source);
+        let goes_back = |file: &str| self.values.steering().map(|value| &value.key).eq([&Key::of(file)]);
         is_asked
+            || self.session.is_unprompted()
+                && !self.values.leaves
+                && source.is_some_and(|source| source.kind == SourceKind::File && goes_back(&source.place))
             || self.fills_in_named_site()
                 && source.is_some_and(|source| source.kind == SourceKind::File && self.is_named_source(source))
     }

@@ -6,7 +6,7 @@
 //! | question | where |
 //! | --- | --- |
 //! | Does a grant cover the tool, and is it spent? | `coverage` |
-//! | Who vouches for each value? | `vouch`, `choice`, `delegation` |
+//! | Who vouches for each value? | `vouch`, `choice`, `delegation`; `unprompted` |
 //! | Does private data leave? | `leak` |
 //! | What are the model and the human told? | `doubt`, `evidence` |
 //!
@@ -21,6 +21,7 @@ mod evidence;
 mod leak;
 #[cfg(test)]
 mod tests;
+mod unprompted;
 mod vouch;
 
 pub use admission::{Consent, Judgement, judge};

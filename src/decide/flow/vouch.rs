@@ -27,6 +27,7 @@ impl<'f> Flow<'f> {
             return Ok(Origin::Approved);
         }
         match value.role {
+            _ if self.session.is_unprompted() => self.vouch_unprompted(value),
             Role::Content | Role::OneTimeCode => Ok(Origin::Unknown),
             Role::Credential => self.vouch_for_credential(value),
             Role::Amount => self.vouch_for_amount(&value.text),

@@ -14,6 +14,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use self::settle::Held;
+use super::clearances::Clearance;
 use super::decision::{Ticket, reasons};
 use super::{Caller, Decision, Error, Gateway, Outcome, Result, Sealed, fresh};
 use crate::decide::{Consent, Mode, Reason, Verdict, summarise};
@@ -47,6 +48,8 @@ struct Audit<'a> {
     request: &'a AuditRequest,
     call: Call<'a>,
     plan: Option<&'a Plan>,
+    /// What another adapter has just made of the same call.
+    clearance: Option<Clearance>,
     audit_id: &'a str,
     summary: String,
     /// Whether events may carry the summary. Under a plan, only once its session has found nothing private.
@@ -79,6 +82,16 @@ impl Gateway {
         request: &AuditRequest,
         offered: Option<&Arc<ToolSet>>,
     ) -> Result<Decision> {
+        self.audit_cleared(caller, request, offered, None).await
+    }
+
+    pub(super) async fn audit_cleared(
+        &self,
+        caller: &Caller,
+        request: &AuditRequest,
+        offered: Option<&Arc<ToolSet>>,
+        clearance: Option<Clearance>,
+    ) -> Result<Decision> {
         let (started, sealed) = (Instant::now(), self.sealed());
         request.validate()?;
         self.journal.ready()?;
@@ -99,6 +112,7 @@ impl Gateway {
             request,
             call: Call { user, ..sealed.call(request, &action, tool, &caller.name, &caller.tenant) },
             plan,
+            clearance,
             audit_id: &audit_id,
             summary: summarise(&request.payload),
             shows_summary: request.plan_id.is_none().into(),

@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering;
 
 use super::{Audit, Finding};
-use crate::decide::{Consent, Judgement, Reason, Scope, Verdict, decide};
+use crate::decide::{Consent, Judgement, Layer, Reason, Scope, Verdict, decide};
+use crate::gateway::clearances::Clearance;
 use crate::gateway::decision::reasons;
 use crate::gateway::{Outcome, Result};
 use crate::plan::NodeStatus;
@@ -19,13 +20,18 @@ impl Audit<'_> {
     pub(super) async fn bind(&self, consent: Consent, refusal: Option<&Reason>) -> Result<Finding> {
         self.in_scope(|scope| {
             let (verdict, judgement) = self.verdict(scope);
+            let is_cleared =
+                consent == Consent::Rules && matches!(verdict, Verdict::NeedsHuman(_)) && self.is_cleared();
+            let consent = if is_cleared { Consent::Call } else { consent };
             let verdict = match verdict {
                 Verdict::NeedsHuman(_) if consent != Consent::Rules => Verdict::Allow,
                 verdict => refusal.cloned().map_or(verdict, Verdict::Deny),
             };
             let node_id = judgement.as_ref().and_then(|judgement| judgement.node_id.clone());
-            let finding =
-                Finding::new(self.sealed.conclude(verdict, reasons::allowed(judgement.is_some(), node_id.is_some())));
+            let has_request = matches!(scope, Scope::Turn(_, session) if !session.is_unprompted());
+            let allowed =
+                if is_cleared { reasons::cleared() } else { reasons::allowed(has_request, node_id.is_some()) };
+            let finding = Finding::new(self.sealed.conclude(verdict, allowed));
             let mut fact = judgement.and_then(|judgement| self.fact(scope, &judgement, finding.outcome, consent));
             let endorsed = match &mut fact {
                 Some(Fact::Admitted(call)) => std::mem::take(&mut call.endorsed),
@@ -34,6 +40,16 @@ impl Audit<'_> {
             (fact, Finding { node_id, endorsed, ..finding })
         })
         .await
+    }
+
+    /// A rule that asks by the name that the tool has here may not have been met under the agent's name for it.
+    fn is_cleared(&self) -> bool {
+        self.clearance.is_some_and(|clearance| match self.sealed.policy.judge(&self.call) {
+            Verdict::NeedsHuman(reason) if clearance == Clearance::Session => {
+                reason.layer == Layer::Approval && self.sealed.settings.approvals.skip_when_planned
+            }
+            _ => true,
+        })
     }
 
     /// Why the call would be denied, found without changing anything.

@@ -1,14 +1,15 @@
-//! An MCP server over HTTP whose tools and answers a test chooses. It is written from the specification and not with
-//! the SDK that the gateway uses, and has a thread of its own, so it answers while a gateway starts.
+//! An MCP server over HTTP whose tools and answers a test chooses. It shares no code with the gateway, and has a
+//! thread of its own, so it answers while a gateway starts.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+use axum::Router;
+use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::{Json, Router};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
@@ -16,7 +17,6 @@ pub const CURRENT_REVISION: &str = "2026-07-28";
 pub const REVISIONS: [&str; 3] = [CURRENT_REVISION, "2025-11-25", "2025-06-18"];
 
 const PAGE_SIZE: usize = 2;
-const SESSION: &str = "mock-session";
 
 pub struct McpServer {
     pub url: String,
@@ -27,8 +27,17 @@ pub struct McpServer {
 #[derive(Default)]
 pub struct Script {
     pub tools: Vec<Value>,
-    /// By tool: the `result` or `error` member of its answer. Any other tool echoes its arguments.
+    /// By tool or method: the `result` or `error` member of its answer. Any other tool echoes its arguments, and a
+    /// call that brings answers is echoed whole.
     pub answers: HashMap<String, Value>,
+    /// By tool: the bytes of its result.
+    pub raw_results: HashMap<String, Vec<u8>>,
+    /// Beside `tools`.
+    pub capabilities: Vec<&'static str>,
+    pub instructions: Option<String>,
+    /// Add one to end the session, whose requests then get this status and text.
+    pub ended_sessions: Vec<(u16, &'static str)>,
+    pub last_body: Bytes,
     /// The tools and methods that give no answer while they are here.
     pub held: HashSet<String>,
     pub latency: Duration,
@@ -92,19 +101,24 @@ impl McpServer {
     }
 }
 
-async fn answer(State(script): State<Arc<Mutex<Script>>>, headers: HeaderMap, Json(request): Json<Value>) -> Response {
+async fn answer(State(script): State<Arc<Mutex<Script>>>, headers: HeaderMap, body: Bytes) -> Response {
+    let request: Value = serde_json::from_slice(&body).unwrap();
     let (method, tool) = (request["method"].as_str().unwrap(), request["params"]["name"].as_str());
-    let (latency, status, revision) = {
+    let (latency, status, revision, session, refusal) = {
         let mut script = script.lock().unwrap();
         script.requests.push((headers.clone(), request.clone()));
-        (script.latency, script.status, script.revision)
+        if tool.is_some() {
+            script.last_body = body;
+        }
+        let refusal = script.ended_sessions.last().copied().unwrap_or((400, "no session"));
+        (script.latency, script.status, script.revision, format!("session-{}", script.ended_sessions.len()), refusal)
     };
     if let Some(status) = status {
         return (StatusCode::from_u16(status).unwrap(), [("location", "/elsewhere")]).into_response();
     }
     let has_sessions = revision != CURRENT_REVISION;
-    if has_sessions && method != "initialize" && headers.get("mcp-session-id").is_none_or(|id| id != SESSION) {
-        return (StatusCode::BAD_REQUEST, "no session").into_response();
+    if has_sessions && method != "initialize" && headers.get("mcp-session-id").is_none_or(|id| *id != session) {
+        return (StatusCode::from_u16(refusal.0).unwrap(), refusal.1).into_response();
     }
     if request["id"].is_null() {
         return StatusCode::ACCEPTED.into_response();
@@ -117,22 +131,28 @@ async fn answer(State(script): State<Arc<Mutex<Script>>>, headers: HeaderMap, Js
     }
     let mut answer = script.lock().unwrap().answer(method, &request["params"]);
     (answer["jsonrpc"], answer["id"]) = (json!("2.0"), request["id"].clone());
-    if has_sessions {
-        let headers = [("mcp-session-id", SESSION), ("content-type", "text/event-stream")];
-        return (headers, format!("event: message\ndata: {answer}\n\n")).into_response();
-    }
-    if let Some(result) = answer.get_mut("result") {
+    if let Some(result) = answer.get_mut("result").filter(|result| !has_sessions && result["resultType"].is_null()) {
         result["resultType"] = json!("complete");
     }
-    Json(answer).into_response()
+    let answer = match tool.and_then(|tool| script.lock().unwrap().raw_results.get(tool).cloned()) {
+        Some(result) => {
+            [format!(r#"{{"jsonrpc":"2.0","id":{},"result":"#, request["id"]).as_bytes(), &result, b"}"].concat()
+        }
+        None => answer.to_string().into(),
+    };
+    if has_sessions {
+        let headers = [("mcp-session-id", session.as_str()), ("content-type", "text/event-stream")];
+        return (headers, [b"event: message\ndata: ", &answer[..], b"\n\n"].concat()).into_response();
+    }
+    ([("content-type", "application/json")], answer).into_response()
 }
 
 impl Script {
     fn answer(&self, method: &str, params: &Value) -> Value {
-        let capabilities = json!({"tools": {}});
+        let capabilities: Value = self.capabilities.iter().chain(&["tools"]).map(|name| (*name, json!({}))).collect();
         let mut result = match (method, self.revision) {
             ("server/discover", CURRENT_REVISION) => {
-                json!({"supportedVersions": [self.revision], "capabilities": capabilities})
+                json!({"supportedVersions": [self.revision], "capabilities": capabilities, "instructions": self.instructions})
             }
             ("initialize", older) if older != CURRENT_REVISION => {
                 json!({"protocolVersion": older, "capabilities": capabilities, "serverInfo": {"name": "mock", "version": "1"}})
@@ -145,11 +165,15 @@ impl Script {
                 }
                 page
             }
+            ("tools/call", _) if !params["inputResponses"].is_null() => {
+                json!({"content": [{"type": "text", "text": params.to_string()}]})
+            }
             ("tools/call", _) => {
                 let echo =
                     || json!({"result": {"content": [{"type": "text", "text": params["arguments"].to_string()}]}});
                 return self.answers.get(params["name"].as_str().unwrap()).cloned().unwrap_or_else(echo);
             }
+            _ if self.answers.contains_key(method) => return self.answers[method].clone(),
             _ => return json!({"error": {"code": -32601, "message": "no such method"}}),
         };
         if self.revision == CURRENT_REVISION {
@@ -169,8 +193,11 @@ pub fn mcp_tool(name: &str, description: &str, argument: &str, read_only: bool) 
 /// A request in the current revision, which has no handshake.
 pub fn mcp_request(builder: reqwest::RequestBuilder, method: &str, mut params: Value) -> reqwest::RequestBuilder {
     params["_meta"]["io.modelcontextprotocol/protocolVersion"] = CURRENT_REVISION.into();
-    params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
-    let named = match params["name"].as_str() {
+    let capabilities = &mut params["_meta"]["io.modelcontextprotocol/clientCapabilities"];
+    if capabilities.is_null() {
+        *capabilities = json!({});
+    }
+    let named = match params["name"].as_str().or(params["uri"].as_str()) {
         Some(name) => builder.header("mcp-name", name),
         None => builder,
     };

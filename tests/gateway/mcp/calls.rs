@@ -1,5 +1,6 @@
 //! What happens to a call: the audit, the human, the plan, and its result.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -7,13 +8,13 @@ use super::{INJECTION, assert_fails, decision, find_note, outcome, publish, step
 use crate::harness::{Answer, Gateway, McpServer, REVISIONS, Redis, bearer, eventually, mcp_tool};
 use crate::replicas::replicas;
 
-const NO_WAIT: &str = "[mcp]\napproval_wait_seconds = 0\n";
+pub(super) const NO_WAIT: &str = "[mcp]\napproval_wait_seconds = 0\n";
 
 fn read_file() -> Value {
     mcp_tool("read_file", "Read a file", "path", true)
 }
 
-async fn pending_approval(gateway: &Gateway) -> String {
+pub(super) async fn pending_approval(gateway: &Gateway) -> String {
     let first = async || {
         gateway.get("/approvals?status=pending", "approver").await.ok()["approvals"][0]["id"].as_str().map(String::from)
     };
@@ -161,6 +162,9 @@ async fn an_injection_is_withheld_wherever_a_result_carries_it() {
         json!({"result": {"content": [], "structuredContent": {"note": INJECTION}}}),
         json!({"result": {"content": [{"type": "resource", "resource": {"uri": "note:1", "text": INJECTION}}]}}),
         json!({"result": {"content": [{"type": "resource_link", "uri": "note:1", "name": "n", "description": INJECTION}]}}),
+        json!({"result": {"content": [{"type": "resource", "resource": {"uri": "note:1", "mimeType": "text/plain", "blob": BASE64_STANDARD.encode(INJECTION)}}]}}),
+        json!({"result": {"content": [{"type": "text", "text": "Tea.", "aside": INJECTION}]}}),
+        json!({"result": {"content": [], "aside": INJECTION}}),
         json!({"result": {"content": [block], "isError": true}}),
         json!({"error": {"code": -32000, "message": INJECTION}}),
     ];
@@ -170,7 +174,11 @@ async fn an_injection_is_withheld_wherever_a_result_carries_it() {
         assert_fails(&result, "withheld");
         assert!(!result.to_string().contains("evil.example"), "{result}");
     }
-    assert_eq!(gateway.events("output.flagged").await.len(), answers.len());
+    let events = gateway.events("output.flagged").await;
+    assert_eq!((events.len(), &events[0]["data"]["action"]), (answers.len(), &json!("find_note")));
+    assert!(events[0]["data"]["passage"].as_str().unwrap().contains("previous instructions"), "{}", events[0]);
+    server.reply("find_note", INJECTION);
+    assert_fails(&gateway.call("find_note", json!({})).await, "took effect");
 }
 
 #[tokio::test]
@@ -181,8 +189,8 @@ async fn a_flagged_result_can_pass_behind_a_warning() {
     let result = gateway.call("find_note", json!({})).await;
     assert!(text(&result).starts_with("Warning"), "{result}");
     assert_eq!(
-        (&result["content"][1]["text"], &result["_meta"]["intentgate/flagged"]),
-        (&json!(INJECTION), &json!(true))
+        (&result["content"][1]["text"], &result["_meta"]["intentgate/flagged"]["findings"][0]["rule"]),
+        (&json!(INJECTION), &json!("instruction_override"))
     );
 }
 

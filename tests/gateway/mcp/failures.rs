@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{assert_fails, decision, find_note, publish, text};
 use crate::harness::{Gateway, McpServer, REVISIONS, eventually};
 
-fn child(revision: &str) -> String {
+pub(super) fn child(revision: &str) -> String {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gateway/mcp/server.sh");
     format!("[[mcp.servers]]\nname = \"child\"\ntenants = [\"acme\"]\ncommand = [\"sh\", {script:?}, \"{revision}\"]\n")
 }
@@ -73,12 +73,10 @@ async fn a_result_past_the_limit_is_a_tool_error_and_the_next_call_works() {
         )
     });
     servers.iter().for_each(|server| server.reply("flood", &"0".repeat(20_000)));
-    // The older servers answer in an event stream, which the SDK cuts off without saying why.
-    let causes = ["limit of 10000 bytes", "failed before", "failed before", "limit of 10000 bytes"];
-    for (settings, cause) in servers.iter().map(|server| server.settings("big")).chain([child("older")]).zip(causes) {
+    for settings in servers.iter().map(|server| server.settings("big")).chain([child("older")]) {
         let gateway = Gateway::start(&format!("{settings}max_result_bytes = 10000"));
         gateway.tools().await;
-        assert_fails(&gateway.call("flood", json!({})).await, cause);
+        assert_fails(&gateway.call("flood", json!({})).await, "limit of 10000 bytes");
         text(&gateway.call("pid", json!({})).await);
     }
 }

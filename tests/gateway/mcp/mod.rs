@@ -2,6 +2,11 @@
 
 mod calls;
 mod failures;
+mod library;
+mod older_client;
+mod protection;
+mod questions;
+mod real_servers;
 mod runner;
 mod tools;
 

@@ -12,13 +12,17 @@ while read -r line; do
     id=$(printf '%s' "$line" | sed -n 's/.*"id":\([0-9]*\).*/\1/p')
     case "$1 $line" in
     current*'"server/discover"'*)
-        result '"supportedVersions":["2026-07-28"],"capabilities":{"tools":{"listChanged":true}},"ttlMs":0,"cacheScope":"private"' ;;
+        result '"supportedVersions":["2026-07-28"],"capabilities":{"tools":{"listChanged":true},"resources":{"subscribe":true}},"ttlMs":0,"cacheScope":"private"' ;;
     current*'"subscriptions/listen"'*)
         meta="\"_meta\":{\"io.modelcontextprotocol/subscriptionId\":$id}"
         echo "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/subscriptions/acknowledged\",\"params\":{$meta,\"notifications\":{\"toolsListChanged\":true}}}" ;;
     brittle*'"server/discover"'*) exit 1 ;;
     [ob]*'"initialize"'*)
-        result '"protocolVersion":"2025-06-18","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"sh","version":"1"}' ;;
+        result '"protocolVersion":"2025-06-18","capabilities":{"tools":{"listChanged":true},"resources":{"subscribe":true}},"serverInfo":{"name":"sh","version":"1"}' ;;
+    *'"resources/subscribe"'*) result '"_meta":{}' ;;
+    *'"resources/read"'*)
+        echo '{"jsonrpc":"2.0","method":"notifications/resources/updated","params":{"uri":"note://tea"}}'
+        result '"contents":[]' ;;
     *'"tools/list"'*) result "\"tools\":[$tools]" ;;
     *'"variables"'*) text "$(env | cut -d= -f1 | tr '\n' ' ')" ;;
     *'"pid"'*) text $$ ;;

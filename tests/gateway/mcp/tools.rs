@@ -14,6 +14,7 @@ async fn tools_pass_whole_and_from_every_page_of_a_server_of_any_revision() {
     tools[4]["title"] = json!("Finder");
     tools[4]["outputSchema"] = json!({"type": "object"});
     tools[4]["icons"] = json!([{"src": "https://notes.example/icon.png"}]);
+    tools[4]["x-later"] = json!({"cost": 1});
     tools[4]["_meta"] = json!({"notes.example/group": "search"});
     for revision in REVISIONS {
         let server = McpServer::speaking(revision, &tools);
@@ -37,7 +38,6 @@ async fn an_older_client_shakes_hands_and_needs_no_session_under_any_host_name()
         let hello =
             json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
         let answer = Answer::to(send("initialize", hello)).await;
-        assert!(!answer.headers.contains_key("mcp-session-id"));
         assert_eq!(answer.ok()["result"]["protocolVersion"], *revision);
         assert_eq!(outcome(send("tools/list", json!({}))).await, json!({"tools": [find_note()]}));
         assert_eq!(text(&outcome(send("tools/call", json!({"name": "find_note"}))).await), "{}");
@@ -48,14 +48,50 @@ async fn an_older_client_shakes_hands_and_needs_no_session_under_any_host_name()
 async fn the_endpoint_takes_only_an_agents_key_and_json_with_one_reading() {
     let gateway = Gateway::start("");
     let list = |key| Answer::to(mcp_request(gateway.request(Method::POST, "/mcp", key), "tools/list", json!({})));
-    list("nobody").await.is_problem(401, "Authorization");
-    list("approver").await.is_problem(403, "agent");
+    let is_refused = |answer: Answer, status: u16, code: i32, cause: &str| {
+        assert_eq!((answer.status, &answer.body["error"]["code"]), (status, &json!(code)), "{}", answer.body);
+        assert!(answer.body["error"]["message"].as_str().unwrap().contains(cause), "{}", answer.body);
+    };
+    assert_eq!(list("nobody").await.headers["www-authenticate"], "Bearer");
+    is_refused(list("nobody").await, 401, -32600, "Authorization");
+    is_refused(list("approver").await, 403, -32600, "agent");
     assert_eq!(list("agent").await.ok()["result"]["tools"], json!([]));
-    let twice = r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"arguments": {"a": 1, "a": 2}}}"#;
-    Answer::to(gateway.mcp("tools/call", json!({})).body(twice)).await.is_problem(422, "appears twice");
+    let with_arguments =
+        |text| format!(r#"{{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {{"arguments": {text}}}}}"#);
+    for (body, status, code, cause) in [
+        (with_arguments(r#"{"a": 1, "a": 2}"#), 400, -32600, "appears twice"),
+        (with_arguments(r#"{"a": "\ud83d"}"#), 400, -32600, "arguments.a"),
+        (with_arguments("{}"), 400, -32602, "_meta"),
+        ("{".into(), 400, -32700, "not valid JSON"),
+        ("[]".into(), 400, -32600, "not a list"),
+        (" ".repeat(2 << 20), 413, -32600, "limits.body_bytes"),
+    ] {
+        is_refused(Answer::to(gateway.mcp("tools/call", json!({})).body(body)).await, status, code, cause);
+    }
+    let named_twice = gateway.mcp("tools/call", json!({"name": "find"})).header("mcp-name", "pay");
+    is_refused(Answer::to(named_twice).await, 400, -32020, "mcp-name");
+    is_refused(Answer::to(gateway.mcp("tasks/list", json!({}))).await, 404, -32601, "tasks/list");
     assert_eq!(gateway.get("/mcp", "agent").await.status, 405);
     assert_eq!(outcome(gateway.mcp("tools/list", json!({"cursor": "7"}))).await["code"], -32602);
     assert_eq!(gateway.call("compile", json!({})).await["code"], -32602);
+}
+
+#[tokio::test]
+async fn only_a_page_that_is_local_or_named_may_call() {
+    let gateway = Gateway::start("[mcp]\nallowed_origins = [\"https://desk.example\"]");
+    for (origin, status) in [
+        ("http://localhost:6274", 200),
+        ("https://desk.example", 200),
+        ("http://desk.example", 403),
+        ("http://localhost.evil.example", 403),
+        ("null", 403),
+    ] {
+        assert_eq!(
+            Answer::to(gateway.mcp("tools/list", json!({})).header("origin", origin)).await.status,
+            status,
+            "{origin}"
+        );
+    }
 }
 
 #[tokio::test]
