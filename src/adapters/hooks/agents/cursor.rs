@@ -29,7 +29,7 @@ pub(super) const OTHER_EVENTS: [(&str, Moment); 5] = [
 ];
 
 pub(super) fn workspace(fields: &Fields) -> Option<String> {
-    fields.value("workspace_roots").get(0)?.as_str().map(String::from)
+    fields.value("workspace_roots").get(0)?.as_str().filter(|root| !root.is_empty()).map(String::from)
 }
 
 pub(super) fn event(moment: Moment, name: &str, fields: &Fields) -> Result<HookEvent, EventError> {

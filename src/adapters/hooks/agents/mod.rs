@@ -15,6 +15,9 @@ pub use self::fields::EventError;
 use self::fields::Fields;
 use super::HookRequest;
 
+/// A hook that waits for a human can print nothing until it ends.
+const WHILE_JUDGING: &str = "intentgate (if this lasts, a question waits at its /ui)";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "kebab-case")]
 pub enum CodingAgent {
@@ -74,7 +77,11 @@ impl CodingAgent {
         match self {
             Self::ClaudeCode | Self::Codex => {
                 let on_failure = if moment.blocks_on_fault() { "block" } else { "continue" };
-                json!({"hooks": [{"type": "command", "command": command, "timeout": seconds, "onFailure": on_failure}]})
+                let status = if moment == Moment::Call { WHILE_JUDGING } else { "intentgate" };
+                json!({"hooks": [{
+                    "type": "command", "command": command, "timeout": seconds, "onFailure": on_failure,
+                    "statusMessage": status,
+                }]})
             }
             Self::Gemini => {
                 json!({"hooks": [{"type": "command", "name": "intentgate", "command": command, "timeout": seconds * 1000}]})
