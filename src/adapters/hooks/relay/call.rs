@@ -9,18 +9,22 @@ use super::{Relay, Result};
 use crate::adapters::hooks::HookAnswer;
 use crate::adapters::hooks::message::ToolCall;
 use crate::approval::{Approval, ApprovalStatus};
-use crate::gateway::{AuditRequest, Decision, Error, Outcome};
+use crate::gateway::{AuditRequest, Error, Outcome};
 use crate::json::digest;
 use crate::plan::{Plan, PlanStatus};
+use crate::store::StoredPlan;
 
 impl Relay<'_> {
     pub(super) async fn call(&self, call: ToolCall) -> Result<HookAnswer> {
         let (note, sealed) = (self.note().await?, self.gateway.sealed());
-        let plan = &self.current_plan(&note, true).await?.plan;
+        let stored = self.current_plan(&note, true).await?;
+        let plan = &stored.plan;
         let name = digest(&json!([call.tool, call.input]));
         let earlier = note.questions.iter().find(|question| question.call == name);
-        let mut request = AuditRequest { action: call.tool, payload: call.input, plan_id: None, approval_id: None };
-        let decision = self.audit(&mut request, plan, earlier).await?;
+        let plan_id = Some(plan.plan_id.clone());
+        let mut request = AuditRequest { action: call.tool, payload: call.input, plan_id, approval_id: None };
+        request.plan_id = Some(self.plan_for(&request, &stored, earlier).await?);
+        let decision = self.gateway.audit_standing(self.caller, &mut request, None).await?;
 
         let asks_here = call.can_ask && sealed.settings.hooks.ask_in_terminal;
         let state = match &decision.approval {
@@ -66,24 +70,27 @@ impl Relay<'_> {
         Ok(HookAnswer::Hold { approval_id: id, seconds: sealed.settings.hooks.approval_wait_seconds, refusal })
     }
 
-    /// Audits under the user's last turn, or under an earlier one whose question about this call still counts.
-    async fn audit(&self, request: &mut AuditRequest, plan: &Plan, earlier: Option<&Question>) -> Result<Decision> {
-        request.plan_id = Some(plan.plan_id.clone());
-        if let Some(question) =
-            earlier.filter(|asked| asked.plan_id != plan.plan_id && plan.status != PlanStatus::Blocked)
-        {
-            let status = match self.gateway.approval(self.caller, &question.approval_id, Duration::ZERO).await {
-                Err(Error::NotFound(_)) => ApprovalStatus::Expired,
-                approval => approval?.status,
-            };
-            if status.is_live() || status == ApprovalStatus::Denied && question.last_turn == plan.plan_id {
-                request.plan_id = Some(question.plan_id.clone());
-            }
-            // The user may have asked for the call since. If not, this finds the same approval.
-            if status == ApprovalStatus::Pending {
-                return self.gateway.audit(self.caller, request).await;
-            }
-        }
-        self.gateway.audit_standing(self.caller, request, None).await
+    /// That of the user's last turn, or of an earlier one whose question about this call still counts.
+    async fn plan_for(
+        &self,
+        request: &AuditRequest,
+        stored: &StoredPlan,
+        earlier: Option<&Question>,
+    ) -> Result<String> {
+        let Plan { plan_id, status, .. } = &stored.plan;
+        let Some(question) = earlier.filter(|asked| asked.plan_id != *plan_id && *status != PlanStatus::Blocked) else {
+            return Ok(plan_id.clone());
+        };
+        let counts = match self.gateway.approval(self.caller, &question.approval_id, Duration::ZERO).await {
+            Err(Error::NotFound(_)) => false,
+            approval => match approval?.status {
+                // The user may have asked for the call since.
+                ApprovalStatus::Pending => !self.gateway.would_allow(self.caller, request, &stored.tools).await?,
+                ApprovalStatus::Approved => true,
+                ApprovalStatus::Denied => question.last_turn == *plan_id,
+                ApprovalStatus::Expired | ApprovalStatus::Consumed => false,
+            },
+        };
+        Ok(if counts { &question.plan_id } else { plan_id }.clone())
     }
 }
