@@ -51,7 +51,7 @@ impl Gateway {
     }
 
     /// The tool of the MCP proxy that an agent means by a name such as `mcp__intentgate__write_file`.
-    pub(super) fn proxied_tool(&self, tenant: &str, name: &str) -> Option<ActionName> {
+    pub fn proxied_tool(&self, tenant: &str, name: &str) -> Option<ActionName> {
         let proxied = self.proxied.load();
         let offered = &proxied.get(tenant)?.offered;
         let (name, server) =

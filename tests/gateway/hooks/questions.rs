@@ -1,9 +1,10 @@
 //! How a call that needs a human reaches one.
 
+use reqwest::Method;
 use serde_json::json;
 
 use super::{Chat, SEND, SETTINGS, approvals, mail, verdict};
-use crate::harness::{Gateway, Laptop, Ran, eventually};
+use crate::harness::{Answer, Gateway, Laptop, McpServer, Ran, eventually, mcp_request, mcp_tool};
 
 const EVE: &str = "eve@elsewhere.example";
 
@@ -98,4 +99,20 @@ async fn a_no_stands_for_the_turn_and_the_user_can_still_ask_for_the_call() {
     only_pending(&gateway).await;
     chat.say(&format!("Send an email to {EVE} that the build is green."));
     chat.run(SEND, mail(EVE), "sent");
+}
+
+#[tokio::test]
+async fn a_call_that_also_passes_the_mcp_proxy_is_asked_about_once() {
+    let server = McpServer::start(&[mcp_tool("publish", "Publish a post", "title", false)]);
+    let gateway = Gateway::start(&format!("{SETTINGS}mcp.approval_wait_seconds = 0\n{}", server.settings("blog")));
+    eventually("its tools", async || gateway.tool_names().await.pop()).await;
+    let laptop = Laptop::attached("claude-code", &gateway);
+    let chat = Chat { mode: "default", ..Chat::new(&laptop, "claude-code") };
+    let (tool, post) = ("mcp__intentgate__publish", json!({"title": "Hello"}));
+    assert_eq!(verdict(&chat.call(tool, post.clone())), "deny");
+    gateway.decide(&only_pending(&gateway).await, "approve").await;
+    assert_eq!(verdict(&chat.call(tool, post.clone())), "go");
+    let params = json!({"name": "publish", "arguments": post});
+    Answer::to(mcp_request(gateway.request(Method::POST, "/mcp", "agent"), "tools/call", params)).await.ok();
+    assert_eq!(server.calls("publish").len(), 1);
 }

@@ -26,7 +26,9 @@ pub(super) struct Fields(pub Map<String, Value>);
 impl Fields {
     pub fn parse(input: &[u8]) -> Result<Self, EventError> {
         let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
-        Ok(Self(serde_json::from_slice(input).or_else(|_| serde_json::from_slice(&mend_surrogates(input)))?))
+        // JavaScript may cut a long text inside an emoji.
+        let mended = |_| serde_json::from_str(&json::with_whole_characters(&String::from_utf8_lossy(input)));
+        Ok(Self(serde_json::from_slice(input).or_else(mended)?))
     }
 
     /// The gateway gets the call as it was read here, so its own check would come too late.
@@ -68,24 +70,6 @@ pub(super) fn with_cwd(mut input: Value, cwd: Option<&str>) -> Value {
         arguments.extend(cwd.map(|cwd| ("cwd".into(), cwd.into())));
     }
     input
-}
-
-/// JavaScript may cut a long text inside an emoji. The half that is left becomes U+FFFD, as when it is written to a file.
-fn mend_surrogates(input: &[u8]) -> Vec<u8> {
-    const ESCAPE_BYTES: usize = 6;
-    let unit = |text: &[u8]| u16::from_str_radix(str::from_utf8(text.strip_prefix(b"\\u")?.get(..4)?).ok()?, 16).ok();
-    let (mut mended, mut rest) = (Vec::with_capacity(input.len()), input);
-    while let Some(&byte) = rest.first() {
-        let (length, is_lone) = match (unit(rest), rest.get(ESCAPE_BYTES..).and_then(unit)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (2 * ESCAPE_BYTES, false),
-            (Some(0xd800..0xe000), _) => (ESCAPE_BYTES, true),
-            _ => (if byte == b'\\' { 2 } else { 1 }, false),
-        };
-        let (taken, after) = rest.split_at(length.min(rest.len()));
-        mended.extend_from_slice(if is_lone { b"\\ufffd" } else { taken });
-        rest = after;
-    }
-    mended
 }
 
 #[cfg(test)]

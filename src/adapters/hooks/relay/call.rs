@@ -26,7 +26,9 @@ impl Relay<'_> {
         request.plan_id = Some(self.plan_for(&request, &stored, earlier).await?);
         let decision = self.gateway.audit_standing(self.caller, &mut request, None).await?;
 
-        let asks_here = call.can_ask && sealed.settings.hooks.ask_in_terminal;
+        // The MCP proxy would ask again, since a yes in the terminal is known only once the call has run.
+        let is_proxied = || self.gateway.proxied_tool(&self.caller.tenant, &request.action).is_some();
+        let asks_here = call.can_ask && sealed.settings.hooks.ask_in_terminal && !is_proxied();
         let state = match &decision.approval {
             _ if decision.decision == Outcome::Allow => {
                 Some(CallState::Allowed { audit_id: decision.audit_id.clone() })
