@@ -41,9 +41,7 @@ pub(super) fn event(moment: Moment, name: &str, fields: &Fields) -> Result<HookE
             let mut input =
                 if is_command { json!({"command": fields.text("command")?}) } else { unwrapped(&fields.input()?) };
             if tool()? == SHELL {
-                let chosen = input.get("working_directory").and_then(Value::as_str).filter(|folder| !folder.is_empty());
-                let cwd = chosen.or(fields.optional("cwd")).map(String::from);
-                input = with_cwd(input, cwd.as_deref());
+                input = with_cwd(input, fields.optional("cwd"));
             }
             HookEvent::Call(ToolCall {
                 id: fields.call_id(),

@@ -1,9 +1,5 @@
 //! Gemini CLI's events.
 
-use std::path::Path;
-
-use serde_json::Value;
-
 use super::Moment;
 use super::fields::{EventError, Fields, with_cwd};
 use super::readable::readable;
@@ -28,12 +24,8 @@ pub(super) fn event(moment: Moment, fields: &Fields) -> Result<HookEvent, EventE
 }
 
 fn call(fields: &Fields) -> Result<ToolCall, EventError> {
-    let (tool, mut input) = (fields.text("tool_name")?, fields.input()?);
-    if tool == SHELL {
-        let (root, folder) = (Path::new(fields.text("cwd")?), input.get("dir_path").and_then(Value::as_str));
-        let cwd = folder.map_or(root.into(), |folder| root.join(folder));
-        input = with_cwd(input, cwd.to_str());
-    }
+    let (tool, input) = (fields.text("tool_name")?, fields.input()?);
+    let input = if tool == SHELL { with_cwd(input, fields.optional("cwd")) } else { input };
     Ok(ToolCall { id: fields.call_id(), tool: tool.into(), input, can_ask: false, later_prompt: None })
 }
 
