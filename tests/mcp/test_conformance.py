@@ -6,19 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from examples.local_gateway import local_gateway
-from tests.mcp.attaching import HERE, server
+from tests.mcp.attaching import HERE, server, start
 
 SCENARIOS = 32
-
-
-def start(resources: ExitStack, script: str, *arguments: str) -> str:
-    """Gives the URL that the script prints."""
-    process = resources.enter_context(
-        subprocess.Popen(["node", HERE / script, *arguments], stdout=subprocess.PIPE, text=True)
-    )
-    resources.callback(process.terminate)
-    assert process.stdout
-    return process.stdout.readline().strip()
 
 
 def failures(url: str, folder: Path) -> list[str]:
@@ -31,12 +21,12 @@ def failures(url: str, folder: Path) -> list[str]:
 
 
 def test_every_scenario_passes_directly_and_through_the_proxy(resources: ExitStack, tmp_path: Path) -> None:
-    direct = start(resources, "server.mjs", "http")
+    direct = start(resources, "node", HERE / "server.mjs", "http")
     assert failures(direct, tmp_path / "direct") == []
     over_http = f'[[mcp.servers]]\nname = "suite"\nurl = "{direct}"\n'
     for transport, settings in {"http": over_http, "stdio": server("suite", "node", HERE / "server.mjs")}.items():
         with local_gateway(settings + "sampling = true\n") as gateway:
-            proxied = start(resources, "add_key.mjs", gateway.url, gateway.keys["agent"])
+            proxied = start(resources, "node", HERE / "add_key.mjs", gateway.url, gateway.keys["agent"])
             assert failures(proxied, tmp_path / transport) == [], transport
 
 

@@ -1,6 +1,5 @@
 """The official `server-everything`, which has a handshake, for a client of either revision."""
 
-import asyncio
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,13 +7,9 @@ import pytest
 from mcp.types import CreateMessageResult, ElicitResult, PromptReference, TextContent
 
 from examples.local_gateway import LocalGateway, local_gateway
-from tests.mcp.attaching import MODES, attached, server, text
+from tests.mcp.attaching import MODES, attached, first_update, server, text
 
-pytestmark = [
-    pytest.mark.anyio,
-    pytest.mark.parametrize("mode", MODES),
-    pytest.mark.filterwarnings("ignore:.*is removed as of"),
-]
+pytestmark = [pytest.mark.anyio, pytest.mark.parametrize("mode", MODES)]
 
 
 @pytest.fixture
@@ -74,16 +69,5 @@ async def test_its_tools_prompts_and_resources_work(gateway: LocalGateway, mode:
 
 
 async def test_its_updates_reach_a_subscriber(gateway: LocalGateway, mode: str) -> None:
-    uri = "demo://resource/dynamic/text/1"
-    heard: asyncio.Queue[object] = asyncio.Queue()
-    async with attached(gateway, mode, message_handler=heard.put) as client, asyncio.timeout(60):
-        if mode == "legacy":
-            await client.subscribe_resource(uri)
-            await client.call_tool("toggle-subscriber-updates")
-            while "resources/updated" not in str(update := await heard.get()):
-                pass
-        else:
-            async with client.listen(resource_subscriptions=[uri]) as updates:
-                await client.call_tool("toggle-subscriber-updates")
-                update = await anext(aiter(updates))
-        assert uri in str(update)
+    async with first_update(gateway, mode, "demo://resource/dynamic/text/1"), attached(gateway, mode) as client:
+        assert not (await client.call_tool("toggle-subscriber-updates")).is_error
