@@ -4,8 +4,10 @@
 
 use super::Flow;
 use super::doubt::Fault;
+use super::vouch::DICTATED_WORDS;
 use crate::plan::Origin;
 use crate::session::{Author, Passage, Route, SourceKind};
+use crate::text::name_words;
 use crate::tool::{CallValue, Effect, Operation, Role};
 use crate::value::url;
 
@@ -20,6 +22,7 @@ impl<'f> Flow<'f> {
             Role::Link | Role::Credential if !is_read => self.vouch_for_unseen(),
             Role::Recipient | Role::Target | Role::Attachment if !is_read => self.vouch_for_pick(value),
             Role::Title | Role::Place if profile.operation == Operation::Move => self.vouch_for_pick(value),
+            Role::Title if name_words(&value.text).nth(DICTATED_WORDS - 1).is_some() => self.vouch_for_pick(value),
             _ => Ok(Origin::Unknown),
         }
     }

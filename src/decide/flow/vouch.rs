@@ -11,7 +11,7 @@ use crate::tool::{CallValue, Effect, Role};
 use crate::value::{Key, ValueKind, is_code, is_serial, parse_amount};
 
 /// A title this long does not equal an outsider's sentence by chance.
-const DICTATED_WORDS: usize = 5;
+pub(super) const DICTATED_WORDS: usize = 5;
 
 /// A sum that is worked out, such as a price plus tax, may exceed the largest one seen by this factor.
 const SUM_MARGIN: f64 = 2.0;

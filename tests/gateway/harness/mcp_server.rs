@@ -28,7 +28,7 @@ pub struct McpServer {
 pub struct Script {
     pub tools: Vec<Value>,
     /// By tool or method: the `result` or `error` member of its answer. Any other tool echoes its arguments, and a
-    /// call that brings answers is echoed whole.
+    /// call that brings answers is echoed whole. The tool `fail` gets status 500.
     pub answers: HashMap<String, Value>,
     /// By tool: the bytes of its result.
     pub raw_results: HashMap<String, Vec<u8>>,
@@ -119,6 +119,9 @@ async fn answer(State(script): State<Arc<Mutex<Script>>>, headers: HeaderMap, bo
     let has_sessions = revision != CURRENT_REVISION;
     if has_sessions && method != "initialize" && headers.get("mcp-session-id").is_none_or(|id| *id != session) {
         return (StatusCode::from_u16(refusal.0).unwrap(), refusal.1).into_response();
+    }
+    if tool == Some("fail") {
+        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
     }
     if request["id"].is_null() {
         return StatusCode::ACCEPTED.into_response();

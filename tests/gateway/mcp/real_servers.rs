@@ -37,8 +37,11 @@ async fn arguments_and_results_pass_as_they_were_written() {
 
 #[tokio::test]
 async fn a_session_that_has_ended_is_renewed_and_a_call_is_repeated_only_if_it_cannot_have_run() {
-    let server = McpServer::speaking(REVISIONS[1], &[find_note()]);
+    let server = McpServer::speaking(REVISIONS[1], &[find_note(), json!({"name": "fail"})]);
     let gateway = Gateway::start(&server.settings("notes"));
+    assert_fails(&gateway.call("fail", json!({})).await, "out of order");
+    text(&gateway.call("find_note", json!({})).await);
+    assert_eq!(server.script().requests.iter().filter(|(_, sent)| sent["method"] == "initialize").count(), 1);
     for refusal in [(404, ""), (400, "Bad Request"), (503, "Session not found"), (503, "upstream reset")] {
         assert_eq!(text(&gateway.call("find_note", json!({})).await), "{}");
         server.script().ended_sessions.push(refusal);

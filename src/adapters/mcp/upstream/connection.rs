@@ -202,7 +202,16 @@ impl Transport {
             Self::Remote(remote) => {
                 let sent = remote.send(request, headers, |text| board.deliver(text, Some(id)), || board.is_open(id));
                 let error = sent.await.err().unwrap_or(CallError::Broken("its answer holds no result".into()));
-                if matches!(error, CallError::Stale(_) | CallError::Failing(_)) && remote.has_session() {
+                // One failed call must not cost everyone what the server keeps in its session.
+                let is_stale = match error {
+                    CallError::Failing(_) if remote.has_session() => {
+                        let ping = Message::request(format!("after-{id}"), "ping", Object::default());
+                        let answered = timeout(TIDYING_WAIT, remote.send(&ping, HeaderMap::new(), |_| (), || false));
+                        matches!(answered.await, Ok(Err(CallError::Failing(_) | CallError::Stale(_))))
+                    }
+                    _ => matches!(error, CallError::Stale(_)),
+                };
+                if is_stale {
                     board.closed.cancel();
                 }
                 error
