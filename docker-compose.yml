@@ -16,6 +16,8 @@ x-replica: &replica
   <<: *gateway
   profiles: [replicas]
   environment:
+    # Links lead to the first replica, whichever made them.
+    INTENTGATE_SERVER__PUBLIC_URL: ${PUBLIC_URL:-http://localhost:8081}
     INTENTGATE_STORE__URL: redis://valkey:6379
     INTENTGATE_STORE__PASSWORD: ${VALKEY_PASSWORD:-local-only}
     INTENTGATE_SIGNING__KEY_FILE: /keys/signing.pem

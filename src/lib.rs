@@ -12,10 +12,12 @@
 //! | `ui` | the approver's pages |
 //! | `adapters` | the MCP proxy and the plan runner |
 //! | `gateway` | the use cases, which join the core to the store and the journal |
-//! | `identity` | keys, roles and sign-ins |
+//! | `identity` | keys, roles, sign-ins and OpenID Connect |
 //! | `store` | sessions, approvals, conversations and counters, in memory or in Redis |
 //! | `events` | event types, the journal, CEF and webhooks |
+//! | `telemetry` | trace ids, and spans over OTLP |
 //! | `config` | the TOML file and the environment |
+//! | `outbound` | the client for requests that the gateway makes for itself |
 //!
 //! The rest is the core. It is synchronous, does no I/O, and is handed the time and ids:
 //!
@@ -46,11 +48,13 @@ mod gateway;
 mod http;
 mod identity;
 mod json;
+mod outbound;
 mod plan;
 mod request;
 mod screen;
 mod session;
 mod store;
+mod telemetry;
 mod text;
 mod tool;
 mod ui;

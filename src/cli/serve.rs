@@ -37,7 +37,7 @@ pub(super) fn run(file: &ConfigFile) -> anyhow::Result<ExitCode> {
     served.map(|()| ExitCode::SUCCESS)
 }
 
-async fn serve(file: &ConfigFile, config: Config, large_lane: Handle) -> anyhow::Result<()> {
+async fn serve(file: &ConfigFile, mut config: Config, large_lane: Handle) -> anyhow::Result<()> {
     let (mut hangup, mut terminate) = (signal(SignalKind::hangup())?, signal(SignalKind::terminate())?);
     let (mut interrupt, _file_too_large) = (signal(SignalKind::interrupt())?, signal(SignalKind::from_raw(SIGXFSZ))?);
     ModelProxy::check_keys(&config.settings.proxy).map_err(anyhow::Error::msg)?;
@@ -45,6 +45,8 @@ async fn serve(file: &ConfigFile, config: Config, large_lane: Handle) -> anyhow:
     let listener = listen(wanted)
         .with_context(|| format!("cannot listen on {wanted}; set server.listen or INTENTGATE_SERVER__LISTEN"))?;
     let address = listener.local_addr()?;
+    // Links need the port that `0` became.
+    config.settings.server.listen = address;
     let gateway = Gateway::start(config, |keys| show_keys(keys, address)).await?;
     let models = ModelProxy::new(gateway.clone(), large_lane.clone());
     let proxy = Proxy::start(gateway.clone()).await?;

@@ -1,7 +1,10 @@
 //! Reads the TOML file and the environment into settings.
 
 mod mcp;
+mod people;
 mod proxy;
+#[cfg(test)]
+mod schema;
 mod settings;
 
 use std::path::{Path, PathBuf};
@@ -11,18 +14,20 @@ use figment::providers::{Env, Serialized};
 use serde_json::{Map, Value};
 
 pub use mcp::{FlaggedOutputs, McpServerSettings, McpSettings};
+pub use people::{OidcSettings, SlackApprover, SlackSettings};
 pub use proxy::{Provider, ProxySettings, UpstreamSettings};
 pub use settings::*;
 
 use crate::json;
 
 const ENV_PREFIX: &str = "INTENTGATE_";
-const STORE_PASSWORD: &str = "store.password";
+const SECRETS: [&str; 3] = ["store.password", "oidc.client_secret", "slack.signing_secret"];
 
 /// The tables that bear on a decision. The rest says where things run, and may differ between replicas.
 const POLICY_TABLES: [&str; 9] =
     ["limits", "policy", "approvals", "plans", "catalogue", "compiler", "screening", "conversations", "hooks"];
-const DEPLOYMENT_TABLES: [&str; 8] = ["server", "keys", "journal", "webhooks", "store", "signing", "mcp", "proxy"];
+const DEPLOYMENT_TABLES: [&str; 10] =
+    ["server", "keys", "oidc", "slack", "journal", "webhooks", "store", "signing", "mcp", "proxy"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -68,10 +73,12 @@ impl Config {
         let table = file.as_ref().map(ConfigFile::parse).transpose()?.unwrap_or_default();
         let environment = Env::prefixed(ENV_PREFIX).filter(is_setting).split("__");
         // Other values are parsed, which would make a number of the password `007`.
-        let password = environment.iter().find(|(name, _)| name == STORE_PASSWORD).map(|(_, password)| password);
+        let secrets: Vec<_> = (environment.iter())
+            .filter_map(|(name, secret)| Some((SECRETS.into_iter().find(|setting| name == *setting)?, secret)))
+            .collect();
         let mut merged = Figment::from(Serialized::defaults(table)).merge(environment);
-        if let Some(password) = password {
-            merged = merged.merge(Serialized::default(STORE_PASSWORD, password));
+        for (setting, secret) in secrets {
+            merged = merged.merge(Serialized::default(setting, secret));
         }
         let mut settings: Settings = merged.extract().map_err(environment_error)?;
         let mut policy: Map<String, Value> = merged.extract().map_err(environment_error)?;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 use url::Url;
 
-use super::{McpServerSettings, McpSettings, ProxySettings};
+use super::{McpServerSettings, McpSettings, OidcSettings, ProxySettings, SlackSettings};
 use crate::compiler::CompilerSettings;
 use crate::conversation::ConversationSettings;
 use crate::decide::PolicySettings;
@@ -18,7 +18,7 @@ use crate::tool::AgentProfile;
 
 pub const MEBIBYTE: usize = 1 << 20;
 
-/// Without a bearer key a body can only be a form of the approver's page.
+/// Without a bearer key a body can only be a form of the approver's page, or a click in Slack.
 pub const ANONYMOUS_BODY_BYTES: usize = 64 << 10;
 
 /// serde_json stops at 128 levels, and our own envelopes wrap a few more around a payload.
@@ -29,6 +29,8 @@ const MAX_JSON_DEPTH: usize = 100;
 pub struct Settings {
     pub server: ServerSettings,
     pub keys: Vec<KeySettings>,
+    pub oidc: Option<OidcSettings>,
+    pub slack: Option<SlackSettings>,
     pub limits: LimitSettings,
     pub policy: PolicySettings,
     pub approvals: ApprovalSettings,
@@ -194,6 +196,7 @@ pub struct WebhookSettings {
     pub events: Option<Vec<String>>,
     pub tenant: Option<String>,
     pub format: WebhookFormat,
+    pub buttons: bool,
     #[default(72)]
     pub retry_hours: u16,
 }
@@ -239,11 +242,13 @@ pub struct HookSettings {
 }
 
 impl ServerSettings {
-    /// Where links to the pages start.
+    /// Where links to the pages start. No browser opens `0.0.0.0`, while `localhost` reaches a published port.
     pub fn base_url(&self) -> String {
-        self.public_url
-            .as_ref()
-            .map_or(format!("http://{}", self.listen), |url| url.as_str().trim_end_matches('/').into())
+        match &self.public_url {
+            Some(url) => url.as_str().trim_end_matches('/').into(),
+            None if self.listen.ip().is_unspecified() => format!("http://localhost:{}", self.listen.port()),
+            None => format!("http://{}", self.listen),
+        }
     }
 }
 
@@ -294,6 +299,9 @@ impl Settings {
         self.screening.validate().map_err(|cause| format!("screening.{cause}"))?;
         self.mcp.validate(self.tenants().len()).map_err(|cause| format!("mcp.{cause}"))?;
         self.proxy.validate().map_err(|cause| format!("proxy.{cause}"))?;
+        let tenants = self.tenants();
+        self.oidc.iter().try_for_each(|oidc| oidc.validate(&tenants)).map_err(|cause| format!("oidc.{cause}"))?;
+        self.slack.iter().try_for_each(|slack| slack.validate(&tenants)).map_err(|cause| format!("slack.{cause}"))?;
         if self.limits.json_depth.get() > MAX_JSON_DEPTH {
             return Err(format!("limits.json_depth: at most {MAX_JSON_DEPTH}"));
         }
@@ -329,7 +337,7 @@ impl KeySettings {
 }
 
 /// Names go unescaped into store keys and are read back from journal lines, hence the characters left out.
-pub(super) fn is_plain_name(name: &str) -> bool {
+pub fn is_plain_name(name: &str) -> bool {
     (1..=128).contains(&name.len()) && !name.contains(|letter: char| letter.is_control() || "\"\\:*".contains(letter))
 }
 
@@ -343,4 +351,20 @@ pub(super) fn count(value: usize) -> NonZeroUsize {
 
 pub(super) fn seconds(value: u32) -> NonZeroU32 {
     NonZeroU32::new(value).unwrap_or(NonZeroU32::MIN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_name_an_address_that_a_browser_opens() {
+        for (listen, expected) in [
+            ("0.0.0.0:8080", "http://localhost:8080"),
+            ("[::]:81", "http://localhost:81"),
+            ("127.0.0.1:82", "http://127.0.0.1:82"),
+        ] {
+            assert_eq!(ServerSettings { listen: listen.parse().unwrap(), ..Default::default() }.base_url(), expected);
+        }
+    }
 }

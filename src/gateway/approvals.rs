@@ -7,12 +7,14 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 use utoipa::ToSchema;
 
+use super::events::Traced;
 use super::{Caller, Error, Gateway, Result, Sealed, fresh, uninterrupted};
 use crate::approval::{Approval, ApprovalScope, ApprovalStatus, Ruling, Unusable};
 use crate::decide::{mask, summarise};
 use crate::events::EventType;
 use crate::plan::NodeStatus;
 use crate::store::{Address, ApprovalQuery, Keeping, Opened};
+use crate::telemetry::Trace;
 
 pub const MAX_COMMENT_CHARS: usize = 1000;
 
@@ -81,7 +83,7 @@ impl Gateway {
         let decide = move |approval: &mut Approval| {
             approval.decide(decision, scope, &by, comment.as_deref(), fresh::now()).is_ok()
         };
-        match self.change_approval(at, decide).await?.ok_or_else(unknown)? {
+        match self.change_approval(at, caller.trace.clone(), decide).await?.ok_or_else(unknown)? {
             (approval, true) => Ok(approval),
             (approval, false) if approval.session_ended => Err(Error::Conflict(
                 "id: this approval is expired: its plan's session has ended, so the call can no longer run".into(),
@@ -96,7 +98,7 @@ impl Gateway {
     pub async fn close_in_terminal(&self, caller: &Caller, id: &str) -> Result<()> {
         let by = format!("the user of {}, in their terminal", caller.name);
         let close = move |approval: &mut Approval| approval.close_as_used(&by, fresh::now());
-        self.change_approval(Address { tenant: &caller.tenant, id }, close).await.map(drop)
+        self.change_approval(Address { tenant: &caller.tenant, id }, caller.trace.clone(), close).await.map(drop)
     }
 
     /// Returns the pending approval for this request, and whether it is the new one.
@@ -131,7 +133,7 @@ impl Gateway {
 
     pub(super) async fn expire_approvals(&self) -> Result<()> {
         for (tenant, id) in self.store.overdue_approvals(fresh::now()).await? {
-            self.change_approval(Address { tenant: &tenant, id: &id }, expire).await?;
+            self.change_approval(Address { tenant: &tenant, id: &id }, Trace::default(), expire).await?;
         }
         Ok(())
     }
@@ -157,13 +159,14 @@ impl Gateway {
         } else {
             return Ok(approval);
         };
-        Ok(self.change_approval(at, end).await?.ok_or_else(unknown)?.0)
+        Ok(self.change_approval(at, Trace::default(), end).await?.ok_or_else(unknown)?.0)
     }
 
     /// `change` says whether it changed the status. Whichever request or replica did announces it, so that happens once.
     async fn change_approval(
         &self,
         at: Address<'_>,
+        trace: Trace,
         change: impl FnMut(&mut Approval) -> bool + Send + 'static,
     ) -> Result<Option<(Approval, bool)>> {
         self.journal.ready()?;
@@ -172,7 +175,7 @@ impl Gateway {
             let updated = gateway.store.update_approval(Address { tenant: &tenant, id: &id }, change).await?;
             if let Some((approval, true)) = &updated {
                 let noted = gateway.note_refusal(&tenant, approval).await;
-                gateway.announce(&tenant, approval, None).await.and(noted)?;
+                gateway.announce(&tenant, approval, None, &trace).await.and(noted)?;
             }
             Ok(updated)
         })
@@ -189,7 +192,13 @@ impl Gateway {
     }
 
     /// Records the status that an approval has just been given.
-    pub(super) async fn announce(&self, tenant: &str, approval: &Approval, audit_id: Option<&str>) -> Result<()> {
+    pub(super) async fn announce(
+        &self,
+        tenant: &str,
+        approval: &Approval,
+        audit_id: Option<&str>,
+        trace: &Trace,
+    ) -> Result<()> {
         let kind = match approval.status {
             // The audit that opens one records it.
             ApprovalStatus::Pending => return Ok(()),
@@ -208,7 +217,7 @@ impl Gateway {
         if let Value::Object(fields) = &mut data {
             fields.retain(|_, value| !value.is_null());
         }
-        self.record(kind, tenant, &data).await
+        self.record(kind, tenant, &Traced { data: &data, trace }).await
     }
 
     /// A plain hash would let whoever reads events test guesses at a payload. The signature itself stays here.

@@ -118,7 +118,7 @@ impl Gateway {
             (EventType::PlanCompiled, data)
         };
         add_user(&mut data, plan.user.as_deref());
-        self.record(kind, &caller.tenant, &data).await?;
+        self.record_for(kind, caller, &data).await?;
         Ok(stored)
     }
 
@@ -183,7 +183,7 @@ impl Gateway {
             let mut codes: Vec<_> = verification.problems.iter().map(|flaw| flaw.code).collect();
             codes.dedup();
             let data = json!({"plan_id": plan_id, "key": caller.name, "codes": codes});
-            self.record(EventType::VerifyFailed, &caller.tenant, &data).await?;
+            self.record_for(EventType::VerifyFailed, caller, &data).await?;
         }
         Ok(verification)
     }

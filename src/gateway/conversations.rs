@@ -53,7 +53,7 @@ impl Gateway {
                 (EventType::ConversationEnded, data)
             }
         };
-        self.record(kind, &caller.tenant, &data).await?;
+        self.record_for(kind, caller, &data).await?;
         Ok(turn)
     }
 

@@ -7,10 +7,30 @@ use serde::Serialize;
 
 use super::{Caller, Gateway, Result, fresh};
 use crate::events::{EVERY_TENANT, Entry, EventPage, EventType, Filter};
+use crate::telemetry::Trace;
 
 const RETRY_EVERY: Duration = Duration::from_millis(250);
 
+/// An event's data, with the ids of the request that caused it.
+#[derive(Serialize)]
+pub(super) struct Traced<'a, T> {
+    #[serde(flatten)]
+    pub data: &'a T,
+    #[serde(flatten)]
+    pub trace: &'a Trace,
+}
+
 impl Gateway {
+    /// As `record`, for what a caller's request has caused.
+    pub(super) async fn record_for(
+        &self,
+        kind: EventType,
+        caller: &Caller,
+        data: &(impl Serialize + Sync),
+    ) -> Result<()> {
+        self.record(kind, &caller.tenant, &Traced { data, trace: &caller.trace }).await
+    }
+
     /// Returns once the event is in the journal. `data` must serialise as an object whose texts are bounded.
     ///
     /// A change that has been made cannot be taken back, so on an error its event is tried again until it is written.

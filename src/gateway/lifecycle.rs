@@ -16,6 +16,7 @@ use crate::events::webhook::{Courier, Cursors, Endpoint};
 use crate::events::{EVERY_TENANT, EventType};
 use crate::identity::{KeyFileError, NewKey, retire_generated_keys, supply_keys};
 use crate::store::{Store, StoreError};
+use crate::telemetry::Exporter;
 
 const SWEEP_EVERY: Duration = Duration::from_millis(250);
 /// For `sync_ms = 0`, where writes sync themselves and only checkpoints need a timer.
@@ -69,6 +70,7 @@ impl Gateway {
             jwks,
             proxied: Default::default(),
             metrics: Default::default(),
+            exporter: Exporter::start(),
             couriers: Default::default(),
             stopping: Default::default(),
             _lock: lock,
@@ -107,7 +109,11 @@ impl Gateway {
     /// Call this once no request is open. Webhooks go on from their cursors at the next start.
     pub async fn stop(&self) -> Result<(), JournalError> {
         self.couriers.lock().await.shutdown().await;
-        self.sync_journal().await
+        let synced = self.sync_journal().await;
+        if let Some(exporter) = &self.exporter {
+            exporter.stop().await;
+        }
+        synced
     }
 
     /// The built-in vocabularies and models load on first use, which should not be a caller's. Nothing is recorded.

@@ -30,6 +30,8 @@ mod runs;
 mod seal;
 mod sealed;
 pub mod signing;
+mod slack;
+mod spans;
 mod uninterrupted;
 
 use std::collections::HashMap;
@@ -60,6 +62,7 @@ use crate::identity::SignIns;
 use crate::plan::{Jwks, Signer};
 pub use crate::session::Channel;
 use crate::store::Store;
+use crate::telemetry::Exporter;
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -77,6 +80,7 @@ pub struct Shared {
     signer: Signer,
     pub jwks: Jwks,
     metrics: metrics::Metrics,
+    exporter: Option<Exporter>,
     couriers: tokio::sync::Mutex<tokio::task::JoinSet<()>>,
     /// Cancelled when the gateway begins to stop, which ends every wait.
     pub stopping: CancellationToken,
@@ -103,6 +107,7 @@ impl Gateway {
     }
 
     pub fn sign_ins(&self) -> SignIns<'_> {
-        SignIns { store: &self.store, keyring: self.sealed.load().keyring.clone() }
+        let sealed = self.sealed.load();
+        SignIns { store: &self.store, keyring: sealed.keyring.clone(), oidc: sealed.oidc.clone() }
     }
 }

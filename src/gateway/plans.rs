@@ -88,7 +88,7 @@ impl Gateway {
             });
             data.as_object_mut().into_iter().for_each(|data| data.extend(findings_of(&report.output, &scan)));
             super::compile::add_user(&mut data, user.as_deref());
-            self.record(EventType::OutputFlagged, &caller.tenant, &data).await?;
+            self.record_for(EventType::OutputFlagged, caller, &data).await?;
         }
         Ok(scan)
     }

@@ -95,7 +95,7 @@ impl Gateway {
             let mut data = findings_of(&report.output, &scan);
             data.insert("key".into(), json!(caller.name));
             data.extend((!report.audit_id.is_empty()).then(|| ("audit_id".into(), json!(report.audit_id))));
-            self.record(EventType::OutputFlagged, &caller.tenant, &data).await?;
+            self.record_for(EventType::OutputFlagged, caller, &data).await?;
         }
         Ok(scan.flagged)
     }

@@ -25,7 +25,7 @@ impl Gateway {
             let data = json!({
                 "plan_id": plan_id, "session_id": session_id(plan_id), "key": caller.name, "rules": rules(&scan.findings),
             });
-            self.record(EventType::OutputFlagged, &caller.tenant, &data).await?;
+            self.record_for(EventType::OutputFlagged, caller, &data).await?;
         }
         Ok(())
     }

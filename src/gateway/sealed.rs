@@ -12,7 +12,8 @@ use crate::config::{Config, ConfigError, MEBIBYTE, Settings};
 use crate::conversation::Guard;
 use crate::decide::Policy;
 use crate::events::webhook::Endpoint;
-use crate::identity::Keyring;
+use crate::events::webhook::slack::SlackApp;
+use crate::identity::{Keyring, Oidc};
 use crate::store::{Bounds, Keeping, RedisStore, ToolCache, ToolSet};
 use crate::tool::{AgentProfile, Catalogue};
 
@@ -22,6 +23,8 @@ pub struct Sealed {
     pub(super) policy: Policy,
     pub(super) guard: Guard,
     pub(super) keyring: Arc<Keyring>,
+    pub(super) oidc: Option<Arc<Oidc>>,
+    pub slack: Option<Arc<SlackApp>>,
     /// By tenant and name, for the keys that have their own.
     profiles: HashMap<String, HashMap<String, AgentProfile>>,
     pub(super) tools: ToolCache,
@@ -51,6 +54,7 @@ impl Sealed {
         for (key, profile) in settings.keys.iter().filter_map(|key| Some((key, key.profile?))) {
             profiles.entry(key.tenant.clone()).or_default().insert(key.name.clone(), profile);
         }
+        let slack = SlackApp::new(&settings).map(Arc::new);
         Ok(Self {
             profiles,
             digest: policy_digest,
@@ -61,7 +65,9 @@ impl Sealed {
             keyring: Arc::new(Keyring::new(&settings)),
             catalogue: catalogue.map_err(|cause| invalid("catalogue.file: ", &cause))?,
             tools,
-            endpoints: Endpoint::all(&settings).map_err(ConfigError::Invalid)?,
+            endpoints: Endpoint::all(&settings, slack.as_deref()).map_err(ConfigError::Invalid)?,
+            slack,
+            oidc: Oidc::new(&settings),
             seal: Seal::new(sources),
             deployment,
             settings,

@@ -1,26 +1,23 @@
-//! What every request passes before its route: its id, its caller, the limits on its body, and its log line.
+//! What every request passes before its route, where `tower-http` has no layer: its caller, and the limits on its body.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::Bytes;
 use axum::http::header::{AUTHORIZATION, EXPECT};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, Request, StatusCode};
+use axum::http::{HeaderMap, Request, StatusCode};
 use axum::response::{IntoResponse, Response};
-use futures_util::FutureExt;
 use http_body_util::BodyExt;
 use hyper::body::{Body as _, Incoming};
 use tokio::runtime::Handle;
-use tower::ServiceExt;
 
+use super::layers::{REQUEST_ID, Served, catching_panics};
 use crate::adapters::model::{self, ModelProxy};
 use crate::adapters::problem::Problem;
 use crate::config::{ANONYMOUS_BODY_BYTES, Role};
-use crate::gateway::{self, Caller, Gateway};
-
-const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+use crate::gateway::{Caller, Gateway};
 
 /// A body past this takes long enough to hold others up, so it is handled on threads of its own.
 const LARGE_BODY_BYTES: usize = 16 << 10;
@@ -39,13 +36,14 @@ pub(super) struct Middleware {
 impl Middleware {
     /// Sets `has_key` once the connection has shown a valid key.
     pub async fn handle(&self, request: Request<Incoming>, has_key: &AtomicBool) -> Response {
-        let (started, method, uri) = (Instant::now(), request.method().clone(), request.uri().clone());
-        let request_id = request_id(request.headers());
+        let (method, uri) = (request.method().clone(), request.uri().clone());
+        let request_id = request.headers().get(REQUEST_ID).cloned();
         let is_for_model = uri.path().starts_with(model::PREFIX);
         let caller = match is_for_model {
             true => model::key_headers(request.headers()).find_map(|key| self.gateway.identify(key)),
             false => bearer(request.headers()).and_then(|key| self.gateway.identify(key)),
         };
+        let caller = caller.map(|caller| caller.in_request(self.gateway.trace(request.headers())));
         has_key.fetch_or(caller.is_some(), Ordering::Relaxed);
 
         let mut response = match is_for_model {
@@ -55,17 +53,7 @@ impl Middleware {
                 routed => routed.into_response(),
             },
         };
-        // Never the query, a header or the body, which may hold secrets.
-        tracing::info!(
-            request_id = request_id.to_str().unwrap_or_default(),
-            %method,
-            path = uri.path(),
-            status = response.status().as_u16(),
-            key = caller.as_ref().map(|caller| caller.name.as_str()),
-            micros = started.elapsed().as_micros() as u64,
-        );
-        // A model provider's own id is the one that its support asks for.
-        response.headers_mut().entry(REQUEST_ID).or_insert(request_id);
+        response.extensions_mut().insert(Served { request_id, method, uri, caller });
         response
     }
 
@@ -85,13 +73,11 @@ impl Middleware {
         if let Some(caller) = caller {
             parts.extensions.insert(caller);
         }
-        let routed = self.router.clone().oneshot(Request::from_parts(parts, axum::body::Body::from(body)));
-        let answer = match is_large {
-            true => self.large_lane.spawn(routed).await.ok(),
-            false => std::panic::AssertUnwindSafe(routed).catch_unwind().await.ok(),
-        };
-        let Ok(response) = answer.ok_or_else(Problem::fault)?;
-        Ok(response)
+        let routed = catching_panics(self.router.clone(), Request::from_parts(parts, body.into()));
+        match is_large {
+            true => self.large_lane.spawn(routed).await.map_err(|_| Problem::fault()),
+            false => Ok(routed.await),
+        }
     }
 
     pub async fn read(
@@ -133,14 +119,4 @@ impl Middleware {
 pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, key) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then_some(key.trim())
-}
-
-/// The caller's own id if it is a plain one, so that its logs and ours can be joined.
-fn request_id(headers: &HeaderMap) -> HeaderValue {
-    let is_plain = |id: &&HeaderValue| {
-        (1..=128).contains(&id.len())
-            && id.as_bytes().iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte))
-    };
-    let sent = headers.get(REQUEST_ID).filter(is_plain).cloned();
-    sent.or_else(|| gateway::id("req").try_into().ok()).unwrap_or(HeaderValue::from_static("req"))
 }

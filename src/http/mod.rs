@@ -9,6 +9,7 @@ mod events;
 mod extract;
 mod health;
 mod hooks;
+mod layers;
 mod mcp;
 mod middleware;
 mod model;
@@ -16,6 +17,7 @@ mod openapi;
 mod plans;
 mod scan;
 mod server;
+mod slack;
 
 use axum::Router;
 use axum::http::StatusCode;
@@ -34,10 +36,11 @@ fn router(gateway: Gateway, proxy: Proxy) -> Router {
     let (router, document) = api().merge(mcp::routes(proxy)).split_for_parts();
     // Without `validator_url`, the page would show the document's address to an outside service.
     let docs = SwaggerUi::new("/docs")
-        .url("/openapi.json", openapi::finish(document))
+        .external_url_unchecked("/openapi.json", openapi::finish(document))
         .config(Config::default().validator_url("none"));
     router
         .route("/hooks", axum::routing::post(hooks::take))
+        .route("/slack/actions", axum::routing::post(slack::click))
         .merge(docs)
         .merge(ui::router(gateway.clone()))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is no such route; /docs lists them"))

@@ -50,7 +50,7 @@ pub(super) fn outline() -> OpenApi {
     document
 }
 
-pub(super) fn finish(mut document: OpenApi) -> OpenApi {
+pub(super) fn finish(mut document: OpenApi) -> Value {
     let mut examples: HashMap<String, Example> =
         serde_json::from_str(include_str!("examples.json")).unwrap_or_default();
     for (path, item) in &mut document.paths.paths {
@@ -61,7 +61,26 @@ pub(super) fn finish(mut document: OpenApi) -> OpenApi {
             }
         }
     }
+    let mut document = serde_json::json!(document);
+    open_free_objects(&mut document);
     document
+}
+
+/// JSON Schema lets a bare object hold anything, but generators of clients read it as one that holds nothing.
+fn open_free_objects(part: &mut Value) {
+    match part {
+        Value::Array(items) => items.iter_mut().for_each(open_free_objects),
+        Value::Object(fields) => {
+            let is_object = |kind: &Value| {
+                kind == "object" || kind.as_array().is_some_and(|kinds| kinds.contains(&"object".into()))
+            };
+            if fields.get("type").is_some_and(is_object) && !fields.contains_key("properties") {
+                fields.entry("additionalProperties").or_insert(true.into());
+            }
+            fields.iter_mut().filter(|(name, _)| *name != "example").for_each(|(_, value)| open_free_objects(value));
+        }
+        _ => {}
+    }
 }
 
 fn add_problems(operation: &mut Operation, has_id: bool) {

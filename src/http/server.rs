@@ -1,21 +1,21 @@
 //! Accepts connections, bounds and times them, and lets them finish at a stop.
 
 use std::collections::VecDeque;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
 
 use super::client::Client;
+use super::layers;
 use super::middleware::Middleware;
 use crate::adapters::mcp::Proxy;
 use crate::adapters::model::ModelProxy;
@@ -64,15 +64,10 @@ pub async fn serve(listener: TcpListener, gateway: Gateway, proxy: Proxy, models
         let _ = stream.set_nodelay(true);
 
         let has_key = Arc::new(AtomicBool::new(false));
-        let state = Arc::new((middleware.clone(), has_key.clone()));
         let (reader, writer) = stream.into_split();
         let client = Client::new(reader);
         let stream = tokio::io::join(client.clone(), writer);
-        let service = service_fn(move |mut request: hyper::Request<_>| {
-            request.extensions_mut().insert(client.clone());
-            let state = state.clone();
-            async move { Ok::<_, Infallible>(state.0.handle(request, &state.1).await) }
-        });
+        let service = TowerToHyperService::new(layers::service(middleware.clone(), client, has_key.clone()));
         let connection = graceful.watch(http.serve_connection(TokioIo::new(stream), service));
         let task = tokio::spawn(async move {
             // An error here is the client's: it hung up, was too slow, or did not speak HTTP.

@@ -11,18 +11,33 @@ use tokio::sync::Semaphore;
 
 use crate::config::{KeySettings, Role, Settings, default_tenant};
 use crate::events::journal::replace_file;
+use crate::telemetry::Trace;
 
 const GENERATED_KEYS_FILE: &str = "keys.toml";
 const GENERATED_KEYS_FORMAT: u32 = 1;
 
-/// Whoever holds a configured key.
-#[derive(Debug)]
+/// Whoever holds a configured key, or a person whom the identity provider or Slack vouches for.
+#[derive(Debug, Clone)]
 pub struct Caller {
     pub name: String,
     pub tenant: String,
     pub role: Role,
     pub rate_counter: String,
-    pub waits: Semaphore,
+    pub waits: Arc<Semaphore>,
+    /// Of the request at hand. It travels with the caller, and so into every task that works for it.
+    pub trace: Trace,
+}
+
+impl Caller {
+    /// A person has a rate of their own, and no route of theirs waits.
+    pub fn person(name: String, tenant: String, role: Role) -> Self {
+        let rate_counter = format!("rate:{tenant}:person:{name}");
+        Self { name, tenant, role, rate_counter, waits: Arc::new(Semaphore::new(0)), trace: Trace::default() }
+    }
+
+    pub fn in_request(&self, trace: Trace) -> Arc<Self> {
+        Arc::new(Self { trace, ..self.clone() })
+    }
 }
 
 /// By the key's digest. A lookup's timing can tell only about that, which gives nothing of the key away.
@@ -52,7 +67,8 @@ impl Keyring {
             tenant: key.tenant.clone(),
             role: key.role,
             rate_counter: format!("rate:{}:{}", key.tenant, key.name),
-            waits: Semaphore::new(waits),
+            waits: Arc::new(Semaphore::new(waits)),
+            trace: Trace::default(),
         };
         Self(settings.keys.iter().map(|key| (key.sha256, Arc::new(caller(key)))).collect())
     }

@@ -22,7 +22,7 @@ mod time;
 mod visitor;
 
 use axum::http::header::CONTENT_TYPE;
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{MethodRouter, get};
 use axum::{Router, middleware};
 
 use crate::gateway::Gateway;
@@ -36,8 +36,7 @@ pub fn router(gateway: Gateway) -> Router<Gateway> {
         .route("/ui/activity", get(activity::page))
         .route("/ui/playground", get(playground::prompt::page).post(playground::prompt::submit))
         .route("/ui/playground/action", get(playground::action::page).post(playground::action::submit))
-        .route("/ui/sign-in", get(sign_in::page).post(sign_in::submit))
-        .route("/ui/sign-out", post(sign_in::sign_out))
+        .merge(sign_in::routes())
         .route("/ui/live/count", get(layout::live_count))
         .route("/ui/live/inbox", get(inbox::live))
         .route("/ui/live/approvals/{id}", get(approval::live))
@@ -47,6 +46,7 @@ pub fn router(gateway: Gateway) -> Router<Gateway> {
         .route("/ui/assets/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
         .route("/ui/{*unknown}", get(async || failure::Failure::no_such_page()))
         .layer(middleware::from_fn_with_state(gateway, protection::protect))
+        .layer(protection::headers())
 }
 
 fn asset(content_type: &'static str, content: &'static str) -> MethodRouter<Gateway> {

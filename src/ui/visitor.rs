@@ -33,7 +33,7 @@ impl FromRequestParts<Gateway> for Visitor {
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Gateway) -> Result<Self, Response> {
         let visitor = Self::find(parts, gateway).await.map_err(|error| Failure::from(error).into_response())?;
-        visitor.ok_or_else(|| ask_to_sign_in(parts))
+        visitor.ok_or_else(|| ask_to_sign_in(parts, gateway))
     }
 }
 
@@ -51,12 +51,14 @@ impl FromRequestParts<Gateway> for Admin {
 
 impl Visitor {
     async fn find(parts: &Parts, gateway: &Gateway) -> Result<Option<Self>, Error> {
-        let Some(token) = sign_in::token(&parts.headers) else { return Ok(None) };
+        let Some(token) = sign_in::SESSION.read(&parts.headers) else { return Ok(None) };
         // A reload may have given the key another role since it signed in.
-        let Some(caller) = gateway.sign_ins().holder(token).await?.filter(|caller| sign_in::is_for_people(caller.role))
+        let Some(caller) =
+            gateway.sign_ins().holder(&token).await?.filter(|caller| sign_in::is_for_people(caller.role))
         else {
             return Ok(None);
         };
+        let caller = caller.in_request(gateway.trace(&parts.headers));
         gateway.admit_request(&caller).await?;
         let pending = ApprovalQuery {
             status: Some(ApprovalStatus::Pending),
@@ -70,13 +72,13 @@ impl Visitor {
 }
 
 /// The form stands in for the page that was asked for, and leads back to it.
-fn ask_to_sign_in(parts: &Parts) -> Response {
+fn ask_to_sign_in(parts: &Parts, gateway: &Gateway) -> Response {
     let wanted = parts.uri.path_and_query().map_or("", |wanted| wanted.as_str());
     if wanted.starts_with("/ui/live/") {
         return StatusCode::FORBIDDEN.into_response();
     }
     match parts.method.is_safe() {
-        true => sign_in::form(wanted, None).into_response(),
-        false => sign_in::refuse(wanted, "You were signed out, so nothing was done. Sign in and try again."),
+        true => sign_in::form(gateway, wanted, None).into_response(),
+        false => sign_in::refuse(gateway, wanted, "You were signed out, so nothing was done. Sign in and try again."),
     }
 }

@@ -32,5 +32,7 @@ mod requests;
 mod restart;
 mod seal;
 mod sessions;
+mod slack;
+mod traces;
 mod ui;
 mod webhooks;

@@ -1,19 +1,20 @@
 //! One receiver, and one signed attempt to reach it, as Standard Webhooks describes.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
 use jiff::{SignedDuration, Timestamp};
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, StatusCode};
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::slack;
+use super::slack::{self, Composer, SlackApp};
 use crate::config::{Settings, WebhookFormat, WebhookSettings};
 use crate::events::{Event, EventType, Filter};
+use crate::outbound;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -26,7 +27,7 @@ pub struct Endpoint {
     url: Url,
     mac: Option<Hmac<Sha256>>,
     format: WebhookFormat,
-    approvals_page: String,
+    composer: Composer,
 }
 
 /// How an attempt went.
@@ -46,11 +47,11 @@ pub(super) enum Attempt {
 
 impl Endpoint {
     /// The error starts with the setting at fault.
-    pub fn all(settings: &Settings) -> Result<Vec<Self>, String> {
+    pub fn all(settings: &Settings, slack: Option<&SlackApp>) -> Result<Vec<Self>, String> {
         let base = settings.server.base_url();
         let mut endpoints: Vec<Self> = Vec::new();
         for (index, webhook) in settings.webhooks.iter().enumerate() {
-            let endpoint = Self::new(webhook, &base).map_err(|cause| format!("webhooks[{index}].{cause}"))?;
+            let endpoint = Self::new(webhook, &base, slack).map_err(|cause| format!("webhooks[{index}].{cause}"))?;
             if let Some(twin) = endpoints.iter().position(|earlier| earlier.name == endpoint.name) {
                 return Err(format!(
                     "webhooks[{index}]: has the url, tenant and format of webhooks[{twin}]; join their events"
@@ -61,12 +62,16 @@ impl Endpoint {
         Ok(endpoints)
     }
 
-    fn new(settings: &WebhookSettings, base_url: &str) -> Result<Self, String> {
+    fn new(settings: &WebhookSettings, base_url: &str, slack: Option<&SlackApp>) -> Result<Self, String> {
         let url = Url::parse(&settings.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or("url: expected an http or https URL")?;
         let mac = settings.secret.as_deref().map(read_secret).transpose()?;
         if mac.is_none() && settings.format == WebhookFormat::Json {
             return Err("secret: required; `intentgate keygen --webhook` makes one".into());
+        }
+        let buttons = slack.filter(|_| settings.buttons && settings.format == WebhookFormat::Slack);
+        if settings.buttons && buttons.is_none() {
+            return Err("buttons: they need format = \"slack\" and a [slack] table".into());
         }
         let types = match &settings.events {
             None => EventType::ALL.iter().copied().filter(|kind| !kind.is_routine()).collect(),
@@ -83,13 +88,15 @@ impl Endpoint {
             url,
             mac,
             format: settings.format,
-            approvals_page: format!("{}/ui/approvals", base_url.trim_end_matches('/')),
+            composer: Composer {
+                approvals_page: format!("{base_url}/ui/approvals"),
+                buttons: buttons.map(|app| app.buttons.clone()),
+            },
         })
     }
 
     pub(super) fn client() -> reqwest::Result<Client> {
-        let agent = concat!("intentgate/", env!("CARGO_PKG_VERSION"));
-        Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT).user_agent(agent).build()
+        outbound::client(TIMEOUT)
     }
 
     pub(super) fn host(&self) -> &str {
@@ -103,7 +110,7 @@ impl Endpoint {
 
     /// How many of the first events the next post carries.
     pub(super) fn post_size(&self, events: &[Event]) -> usize {
-        if self.format == WebhookFormat::Slack { slack::fitting(events, &self.approvals_page).max(1) } else { 1 }
+        if self.format == WebhookFormat::Slack { self.composer.fitting(events).max(1) } else { 1 }
     }
 
     /// Sends as many events as `post_size` gave, under the id of the first.
@@ -111,7 +118,7 @@ impl Endpoint {
         let Some(event) = events.first() else { return Attempt::Delivered };
         let body = match self.format {
             WebhookFormat::Json => serde_json::json!(event).to_string(),
-            WebhookFormat::Slack => slack::message(events, &self.approvals_page).to_string(),
+            WebhookFormat::Slack => self.composer.message(events).to_string(),
         };
         let now = Timestamp::now().as_second();
         let mut request = client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
@@ -123,26 +130,18 @@ impl Endpoint {
         let response = match request.body(body).send().await {
             Ok(response) => response,
             Err(error) => {
-                return Attempt::Unavailable { cause: root_cause(&error.without_url()), retry_after: Duration::ZERO };
+                return Attempt::Unavailable { cause: outbound::cause(error), retry_after: Duration::ZERO };
             }
         };
-        let retry_after =
-            response.headers().get(RETRY_AFTER).and_then(|value| delay(value.to_str().ok()?, SystemTime::now()));
         match response.status() {
             status if status.is_success() => Attempt::Delivered,
             StatusCode::GONE => Attempt::Gone,
             status if matches!(status.as_u16(), 429 | 502..=504) => {
-                Attempt::Unavailable { cause: status.to_string(), retry_after: retry_after.unwrap_or_default() }
+                Attempt::Unavailable { cause: status.to_string(), retry_after: outbound::retry_after(&response) }
             }
             status => Attempt::Refused(status),
         }
     }
-}
-
-/// `Retry-After` is a number of seconds or a date.
-fn delay(retry_after: &str, now: SystemTime) -> Option<Duration> {
-    let until_date = || httpdate::parse_http_date(retry_after).ok()?.duration_since(now).ok();
-    retry_after.parse().ok().map(Duration::from_secs).or_else(until_date)
 }
 
 fn read_secret(secret: &str) -> Result<Hmac<Sha256>, &'static str> {
@@ -150,27 +149,4 @@ fn read_secret(secret: &str) -> Result<Hmac<Sha256>, &'static str> {
     key.filter(|key| (24..=64).contains(&key.len()))
         .and_then(|key| Hmac::new_from_slice(&key).ok())
         .ok_or("secret: expected whsec_ and then 24 to 64 bytes in base64; `intentgate keygen --webhook` makes one")
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn retry_after_is_read_as_seconds_or_as_a_date() {
-        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(60);
-        for (header, seconds) in [
-            ("120", Some(120)),
-            ("Thu, 01 Jan 1970 00:02:30 GMT", Some(90)),
-            ("Thursday, 01-Jan-70 00:02:30 GMT", Some(90)),
-            ("Thu, 01 Jan 1970 00:00:30 GMT", None),
-            ("soon", None),
-        ] {
-            assert_eq!(delay(header, now), seconds.map(Duration::from_secs), "{header}");
-        }
-    }
 }

@@ -3,7 +3,7 @@
 mod courier;
 mod cursor;
 mod endpoint;
-mod slack;
+pub mod slack;
 
 pub use courier::{Courier, Progress};
 pub use cursor::Cursors;

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{Audit, Finding};
 use crate::decide::{Layer, mask};
 use crate::events::EventType;
+use crate::events::webhook::slack::shows_whole;
 use crate::gateway::{Decision, Outcome, Result};
 use crate::plan::session_id;
 
@@ -32,11 +33,15 @@ impl Audit<'_> {
             Outcome::ApprovalRequired if finding.asks_anew => EventType::ApprovalRequested,
             Outcome::ApprovalRequired => EventType::ActionWaiting,
         };
+        let action = mask(&self.request.action);
+        let payload_summary = self.shows_summary.load(Ordering::Relaxed).then_some(self.summary.as_str());
+        let is_whole = |summary| action == self.request.action && shows_whole(&action, &self.request.payload, summary);
         let data = ActionData {
             audit_id: self.audit_id,
             key: &self.caller.name,
-            action: &mask(&self.request.action),
-            payload_summary: self.shows_summary.load(Ordering::Relaxed).then_some(&self.summary),
+            action: &action,
+            payload_summary,
+            summary_is_whole: kind == EventType::ApprovalRequested && payload_summary.is_some_and(is_whole),
             decision: decision.decision,
             would_decide,
             layer: decision.layer,
@@ -55,7 +60,7 @@ impl Audit<'_> {
                 .map(String::as_str),
             policy_digest: &decision.policy_digest,
         };
-        self.gateway.record(kind, &self.caller.tenant, &data).await?;
+        self.gateway.record_for(kind, self.caller, &data).await?;
         Ok(decision)
     }
 }
@@ -67,6 +72,8 @@ struct ActionData<'a> {
     action: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     payload_summary: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    summary_is_whole: bool,
     decision: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     would_decide: Option<Outcome>,

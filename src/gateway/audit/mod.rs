@@ -128,7 +128,9 @@ impl Gateway {
         };
         audit.settle(held, answered.as_ref().ok().map(Decision::judged)).await;
         let decision = answered?;
-        self.metrics.observe(&decision, started.elapsed());
+        let took = started.elapsed();
+        self.metrics.observe(&decision, took);
+        self.export_span(caller, request, plan, &decision, took);
         Ok(decision)
     }
 }

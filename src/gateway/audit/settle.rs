@@ -24,7 +24,7 @@ impl Audit<'_> {
         if outcome == Some(Outcome::Allow) {
             if let Some(approval) = &held.approval {
                 note(Box::pin(self.endorse(held.endorsed)).await);
-                note(Box::pin(gateway.announce(tenant, approval, Some(self.audit_id))).await);
+                note(Box::pin(gateway.announce(tenant, approval, Some(self.audit_id), &self.caller.trace)).await);
             }
             return;
         }

@@ -11,7 +11,7 @@ const ADMIN_PAGES: [&str; 4] = ["/ui/activity", "/ui/live/activity", "/ui/playgr
 async fn a_key_is_exchanged_for_a_cookie_that_opens_only_the_page() {
     let gateway = Gateway::start("");
     let cookie = header(&Browser::new(&gateway).sign_in("approver", "").await, "set-cookie").to_owned();
-    assert!(cookie.ends_with("; Path=/ui; Max-Age=43200; HttpOnly; SameSite=Lax"), "{cookie}");
+    assert!(cookie.ends_with("; HttpOnly; SameSite=Lax; Path=/ui; Max-Age=43200"), "{cookie}");
     assert!(!cookie.contains(&bearer("approver")));
 
     let browser = Browser::signed_in(&gateway, "admin").await;
@@ -29,7 +29,7 @@ async fn the_cookie_is_secure_when_the_public_url_is_https() {
     // As behind a proxy that rewrites `Host`.
     let form = Browser::new(&gateway).form("/ui/sign-in", &[("key", &bearer("approver"))]);
     let answer = Answer::to(form.header("origin", "https://gate.example")).await;
-    assert!(header(&answer, "set-cookie").ends_with("; Secure"));
+    assert!(header(&answer, "set-cookie").contains("; Secure;"));
 }
 
 #[tokio::test]
