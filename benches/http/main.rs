@@ -1,6 +1,7 @@
 //! Measures the built gateway over loopback, with keys, logs and the journal on.
 //!
-//! `cargo bench --bench http -- throughput` runs one part: `throughput`, `redis`, `sessions`, `model`, `memory` or `growth`.
+//! `cargo bench --bench http -- throughput` runs one part: `throughput`, `redis`, `sessions`, `model`, `memory`, `growth`
+//! or `find`.
 
 #![allow(
     clippy::unwrap_used,
@@ -9,6 +10,7 @@
     reason = "a benchmark that cannot run should stop"
 )]
 
+mod find;
 mod growth;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/gateway/harness/mod.rs"]
@@ -52,6 +54,9 @@ fn main() {
         }
         if wants("growth") {
             growth::measure().await;
+        }
+        if wants("find") {
+            find::measure().await;
         }
     });
 }

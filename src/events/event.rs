@@ -24,6 +24,12 @@ pub struct Event {
     pub data: Map<String, Value>,
 }
 
+impl Event {
+    pub fn text(&self, field: &str) -> Option<&str> {
+        self.data.get(field)?.as_str()
+    }
+}
+
 /// Each type with its name and severity.
 macro_rules! event_types {
     ($($variant:ident = $name:tt, $severity:ident;)*) => {
@@ -82,6 +88,11 @@ impl EventType {
     /// Whether it tells of something that stands even if the request then fails.
     pub fn reports_a_change(self) -> bool {
         ["approval.", "conversation.", "output.", "policy."].iter().any(|family| self.name().starts_with(family))
+    }
+
+    /// Whether it records a turn of the user's.
+    pub fn is_turn(self) -> bool {
+        matches!(self, Self::PlanCompiled | Self::PromptBlocked)
     }
 
     /// Whether a webhook that lists no types is spared this one.
@@ -162,6 +173,13 @@ impl<'a> Glance<'a> {
         self.timestamp.parse().unwrap_or_default()
     }
 
+    /// A field of `data` that holds text. Inside a string a quote is escaped, so none can imitate a field.
+    pub fn text(&self, field: &str) -> Option<String> {
+        let name = [",\"", field, "\":"].concat();
+        let value = self.line.get(memchr::memmem::find(self.line.as_bytes(), name.as_bytes())? + name.len()..)?;
+        String::deserialize(&mut serde_json::Deserializer::from_str(value)).ok()
+    }
+
     pub fn parse(&self) -> serde_json::Result<Event> {
         serde_json::from_str(self.line)
     }
@@ -182,6 +200,7 @@ mod tests {
         let glance = Glance::of(&line).unwrap();
         assert_eq!((glance.seq, glance.kind, glance.tenant, glance.timestamp()), (7, "action.denied", "acme", now));
         assert_eq!(glance.parse().unwrap().data["action"], data["action"]);
+        assert_eq!(glance.text("action").as_deref(), data["action"].as_str());
         assert!(!line.contains('\n'));
     }
 }

@@ -1,4 +1,4 @@
-//! Picks one page of events out of a stream.
+//! Picks events out of a stream, a bounded stretch at a time.
 
 use std::ops::ControlFlow;
 
@@ -6,10 +6,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{EVERY_TENANT, Event, EventType, Glance};
+use super::{EVERY_TENANT, Event, EventType, Glance, Judged, Search};
 
-/// One request reads at most this much, so that its time does not grow with the stream.
-const MAX_SCANNED_BYTES: usize = 64 << 20;
+/// One scan looks at this much and passes over this many events at most, so its time does not grow with the stream.
+const MAX_SCANNED_BYTES: usize = 128 << 20;
+const MAX_PASSED_EVENTS: u64 = 4_000_000;
 
 /// Events are stamped before they are numbered, and replicas' clocks differ, so times are only roughly in order.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(5);
@@ -20,7 +21,11 @@ pub struct Filter {
     /// `None` for all tenants.
     pub tenant: Option<String>,
     pub types: Vec<EventType>,
+    pub decision: Option<Judged>,
+    pub search: Search,
     pub after: u64,
+    /// Exclusive.
+    pub before: Option<u64>,
     /// Inclusive.
     pub since: Option<Timestamp>,
     /// Exclusive.
@@ -35,14 +40,30 @@ pub struct EventPage {
     pub next: u64,
     /// Whether there is more to read right now. A page can be empty and still have more behind it.
     pub more: bool,
-    #[serde(skip)]
+}
+
+/// Adds an event that a filter admits to what was found.
+pub type Take<T> = fn(&mut T, &Glance) -> serde_json::Result<()>;
+
+/// One pass over a stream.
+pub struct Scan<T> {
+    pub filter: Filter,
+    pub found: T,
+    /// The last `seq` that has been dealt with.
+    pub next: u64,
+    /// Whether it stopped at a bound, and not at the end.
+    pub more: bool,
+    take: Take<T>,
+    taken: usize,
+    first_seq: Option<u64>,
     scanned_bytes: usize,
 }
 
 impl Filter {
     /// A filter that passes everything.
     pub fn all(limit: usize) -> Self {
-        Self { tenant: None, types: EventType::ALL.into(), after: 0, since: None, until: None, limit }
+        let (types, search) = (EventType::ALL.into(), Search::default());
+        Self { tenant: None, types, decision: None, search, after: 0, before: None, since: None, until: None, limit }
     }
 
     /// Whether this event and all before it can be skipped unread.
@@ -56,29 +77,62 @@ impl Filter {
             && self.types.iter().any(|kind| kind.name() == event.kind)
             && self.since.is_none_or(|since| event.timestamp() >= since)
             && self.until.is_none_or(|until| event.timestamp() < until)
+            && self.search.passes(event.line)
+            && self.decision.is_none_or(|decision| Judged::at_a_glance(event) == Some(decision))
+    }
+
+    fn ends_before(&self, event: &Glance) -> bool {
+        self.before.is_some_and(|before| event.seq >= before)
+            || self.until.is_some_and(|until| event.timestamp().duration_since(until) > CLOCK_SLACK)
     }
 }
 
-impl EventPage {
-    pub fn new(filter: &Filter) -> Self {
-        Self { next: filter.after, ..Self::default() }
+impl<T> Scan<T> {
+    pub fn new(filter: Filter, found: T, take: Take<T>) -> Self {
+        Self { next: filter.after, filter, found, more: false, take, taken: 0, first_seq: None, scanned_bytes: 0 }
     }
 
-    /// Takes the stream's next event, and says whether the page wants another.
-    pub fn offer(&mut self, event: &Glance, filter: &Filter) -> serde_json::Result<ControlFlow<()>> {
-        if filter.until.is_some_and(|until| event.timestamp().duration_since(until) > CLOCK_SLACK) {
+    /// Takes the stream's next event, and says whether it wants another.
+    pub fn offer(&mut self, event: &Glance) -> serde_json::Result<ControlFlow<()>> {
+        if self.filter.ends_before(event) {
             return Ok(ControlFlow::Break(()));
         }
-        let admitted = filter.admits(event);
-        if (admitted && self.events.len() >= filter.limit) || self.scanned_bytes > MAX_SCANNED_BYTES {
+        let passed = event.seq.saturating_sub(*self.first_seq.get_or_insert(event.seq));
+        let admitted = self.filter.admits(event);
+        if (admitted && self.taken >= self.filter.limit)
+            || self.scanned_bytes > MAX_SCANNED_BYTES
+            || passed > MAX_PASSED_EVENTS
+        {
             self.more = true;
             return Ok(ControlFlow::Break(()));
         }
         if admitted {
-            self.events.push(event.parse()?);
+            (self.take)(&mut self.found, event)?;
+            self.taken += 1;
         }
         self.next = self.next.max(event.seq);
         self.scanned_bytes += event.line.len();
         Ok(ControlFlow::Continue(()))
+    }
+
+    /// Whether it has taken all that its filter's limit allows.
+    pub fn is_full(&self) -> bool {
+        self.taken >= self.filter.limit
+    }
+
+    /// The pass that goes on from where this one stopped.
+    pub fn resume(mut self) -> Self {
+        self.filter.after = self.next;
+        Self { taken: self.taken, ..Self::new(self.filter, self.found, self.take) }
+    }
+}
+
+impl Scan<Vec<Event>> {
+    pub fn of_events(filter: Filter) -> Self {
+        Self::new(filter, Vec::new(), |events, event| event.parse().map(|event| events.push(event)))
+    }
+
+    pub fn into_page(self) -> EventPage {
+        EventPage { events: self.found, next: self.next, more: self.more }
     }
 }

@@ -4,7 +4,11 @@ mod cef;
 mod event;
 mod filter;
 pub mod journal;
+mod judged;
+mod search;
 pub mod webhook;
 
 pub use event::{EVERY_TENANT, Entry, Event, EventType, Glance, Severity};
-pub use filter::{EventPage, Filter};
+pub use filter::{EventPage, Filter, Scan};
+pub use judged::Judged;
+pub use search::{Search, Terms};

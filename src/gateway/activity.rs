@@ -1,199 +1,110 @@
-//! A tenant's latest events, and the decisions in them counted by time and by rule.
+//! The events of a period that pass a filter: all of them counted, and a page of them.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use moka::policy::EvictionPolicy;
+use moka::sync::Cache;
 
-use super::{Caller, Gateway, Outcome, Result, fresh};
-use crate::events::{Event, EventType, Filter};
-
-/// The most events that one view holds, so that its cost does not grow with the journal.
-pub const MAX_ACTIVITY_EVENTS: usize = 5000;
+use super::census::{Census, Counts, Latest, Tally};
+use super::events::MAX_SCANS;
+use super::{Caller, Gateway, Result, fresh};
+use crate::events::{Event, Filter, Scan};
 
 const MAX_INTERVALS: i64 = 60;
+const DAY_SECONDS: i64 = 24 * 3600;
 
 /// Lengths that fall on round times.
-const INTERVAL_SECONDS: [i64; 8] = [1, 5, 15, 60, 300, 1800, 3 * 3600, 24 * 3600];
+const INTERVAL_SECONDS: [i64; 9] = [1, 5, 15, 60, 300, 1800, 3 * 3600, 12 * 3600, DAY_SECONDS];
+
+const MAX_CENSUSES: u64 = 32;
+const CENSUS_IDLE: Duration = Duration::from_secs(600);
 
 pub struct Activity {
-    /// Oldest first.
-    pub events: Vec<Event>,
+    /// What the counts are true for.
     pub since: Timestamp,
     pub until: Timestamp,
-    /// Whether the period held too much, so that `since` is later than was asked for.
+    /// Whether `since` is the oldest event that is kept, and later than was asked for.
     pub is_shortened: bool,
+    /// Whether there was too much for one request, so that `until` is as far as the count has got.
+    pub is_counting: bool,
+    /// Whether `until` is now.
+    pub is_open: bool,
+    pub counts: Counts,
+    /// Equal intervals that cover the period, each with its start.
+    pub timeline: Vec<(Timestamp, Tally)>,
+    /// Newest first.
+    pub events: Vec<Event>,
+    pub has_older: bool,
 }
 
-/// Decisions by outcome. In monitor mode, by what the outcome would have been.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Tally {
-    pub allowed: usize,
-    pub asked: usize,
-    pub denied: usize,
-}
+/// The counts of recent views by tenant and filter, so that a page which refreshes reads only what is new.
+pub(super) struct Censuses(Cache<String, Arc<Census>>);
 
-pub struct RuleCount<'a> {
-    pub rule: &'a str,
-    pub outcome: Outcome,
-    /// Whether these calls went ahead all the same, in monitor mode.
-    pub is_monitored: bool,
-    pub count: usize,
-}
-
-/// The decision that an event records.
-pub struct Judged {
-    /// What the layers gave, also in monitor mode.
-    pub outcome: Outcome,
-    pub is_monitored: bool,
+impl Default for Censuses {
+    fn default() -> Self {
+        // The default policy could refuse a new view, which would then be counted at every refresh.
+        let cache = Cache::builder().eviction_policy(EvictionPolicy::lru());
+        Self(cache.max_capacity(MAX_CENSUSES).time_to_idle(CENSUS_IDLE).build())
+    }
 }
 
 impl Gateway {
-    /// The caller's tenant's events of the last `period`, or the latest of them if there are too many.
-    pub async fn activity(&self, caller: &Caller, period: SignedDuration) -> Result<Activity> {
-        let until = fresh::now();
-        let since = until.checked_sub(period).unwrap_or(Timestamp::UNIX_EPOCH);
-        let filter = Filter { since: Some(since), ..Filter::all(MAX_ACTIVITY_EVENTS) };
-        let whole = self.events(caller, filter.clone()).await?;
-        if !whole.more {
-            return Ok(Activity { events: whole.events, since, until, is_shortened: false });
-        }
-        let latest = match self.store.shared() {
-            Some(shared) => shared.latest_seq().await?,
-            None => self.journal.written().seq,
-        };
-        let after = latest.saturating_sub(MAX_ACTIVITY_EVENTS as u64);
-        let events = self.events(caller, Filter { after, ..filter }).await?.events;
-        let since = events.first().map_or(until, |first| first.timestamp.min(until));
-        Ok(Activity { events, since, until, is_shortened: true })
-    }
-}
+    /// `last` is a period that ends now, and starts on a round time. `filter.before` picks the page, and no count.
+    pub async fn activity(&self, caller: &Caller, filter: Filter, last: Option<SignedDuration>) -> Result<Activity> {
+        let (now, before) = (fresh::now(), filter.before);
+        let oldest = self.oldest_event(caller).await?.unwrap_or(now);
+        let until = filter.until.map_or(now, |until| until.min(now));
+        let asked = last.and_then(|last| now.checked_sub(last).ok()).or(filter.since);
+        let start = if last.is_some() { asked } else { asked.max(Some(oldest)) }.unwrap_or(oldest).min(until);
+        let length = interval_seconds(until.as_second() - start.as_second());
+        let round_start = Timestamp::from_second(start.as_second() / length * length).unwrap_or(start);
 
-impl Activity {
-    /// Equal intervals that cover the window, each with its start.
-    pub fn timeline(&self) -> Vec<(Timestamp, Tally)> {
-        let (since, until) = (self.since.as_second(), self.until.as_second());
-        let fits = |length: &i64| until - since <= length * MAX_INTERVALS;
-        let length = INTERVAL_SECONDS.into_iter().find(fits).unwrap_or((until - since) / MAX_INTERVALS);
-        let mut tallies: BTreeMap<i64, Tally> =
-            (since / length..=until / length).map(|interval| (interval, Tally::default())).collect();
-        for (event, judged) in self.decisions() {
-            // Another replica's clock may be a little ahead or behind.
-            let interval = event.timestamp.as_second().max(since).min(until) / length;
-            tallies.entry(interval).or_default().count(judged.outcome);
-        }
-        let start = |interval: i64| Timestamp::from_second(interval * length).unwrap_or(self.since);
-        tallies.into_iter().map(|(interval, tally)| (start(interval), tally)).collect()
-    }
-
-    pub fn totals(&self) -> Tally {
-        let mut totals = Tally::default();
-        self.decisions().for_each(|(_, judged)| totals.count(judged.outcome));
-        totals
-    }
-
-    /// The rules that denied a call or asked for a human, the most frequent first.
-    pub fn rules(&self) -> Vec<RuleCount<'_>> {
-        let mut counts = BTreeMap::new();
-        for (event, Judged { outcome, is_monitored }) in self.decisions() {
-            if outcome == Outcome::Allow {
-                continue;
+        let filter = Filter { before: None, limit: usize::MAX, ..filter };
+        let view = format!("{} {last:?} {length} {filter:?}", caller.tenant);
+        let filter = Filter { since: filter.since.filter(|_| last.is_none()).or(Some(round_start)), ..filter };
+        let mut census = self.censuses.0.get(&view).map_or_else(|| Census::new(length, oldest), Arc::unwrap_or_clone);
+        census.forget_before(round_start);
+        let mut scan = Scan::new(Filter { after: census.after, ..filter.clone() }, census, Census::take);
+        for _ in 0..MAX_SCANS {
+            scan = self.scan(caller, scan.resume()).await?;
+            scan.found.after = scan.next;
+            // After each pass, so that a request which is given up has not worked for nothing.
+            self.censuses.0.insert(view.clone(), Arc::new(scan.found.clone()));
+            if !scan.more {
+                break;
             }
-            let rule = field(event, "rule");
-            let first = RuleCount { rule, outcome, is_monitored, count: 0 };
-            counts.entry((rule, outcome == Outcome::Deny, is_monitored)).or_insert(first).count += 1;
         }
-        let mut counts: Vec<RuleCount> = counts.into_values().collect();
-        counts.sort_by_key(|counted| Reverse(counted.count));
-        counts
-    }
+        let (census, is_counting) = (scan.found, scan.more);
 
-    fn decisions(&self) -> impl Iterator<Item = (&Event, Judged)> {
-        self.events.iter().filter_map(|event| Some((event, Judged::of(event)?)))
-    }
-}
-
-impl Tally {
-    pub fn total(self) -> usize {
-        self.allowed + self.asked + self.denied
-    }
-
-    fn count(&mut self, outcome: Outcome) {
-        match outcome {
-            Outcome::Allow => self.allowed += 1,
-            Outcome::ApprovalRequired => self.asked += 1,
-            Outcome::Deny => self.denied += 1,
-        }
-    }
-}
-
-impl Judged {
-    /// `None` for an event that is no decision, or only repeats that a call is waiting.
-    pub fn of(event: &Event) -> Option<Self> {
-        let given = match event.kind {
-            EventType::ActionAllowed => Outcome::Allow,
-            EventType::ActionDenied => Outcome::Deny,
-            EventType::ApprovalRequested => Outcome::ApprovalRequired,
-            _ => return None,
+        let since = filter.since.unwrap_or(start).max(round_start).max(census.kept_from).min(until);
+        let until = if is_counting { census.latest.time().unwrap_or(since).max(since) } else { until };
+        let page = match before {
+            Some(before) => {
+                let earlier = Filter { after: census.well_before(before), before: Some(before), ..filter };
+                self.scan_far(caller, Scan::new(earlier, Latest::default(), Latest::take)).await?.found
+            }
+            None => census.latest.clone(),
         };
-        let withheld = [Outcome::Deny, Outcome::ApprovalRequired]
-            .into_iter()
-            .find(|outcome| <&str>::from(outcome) == field(event, "would_decide"));
-        Some(Self { outcome: withheld.unwrap_or(given), is_monitored: withheld.is_some() })
+        let (events, has_older) = page.events_since(since)?;
+        let (counts, timeline) = (census.counts(), census.timeline(round_start, until));
+        let is_shortened = asked.is_some_and(|asked| asked < census.kept_from);
+        Ok(Activity {
+            since,
+            until,
+            is_open: until == now,
+            is_shortened,
+            is_counting,
+            counts,
+            timeline,
+            events,
+            has_older,
+        })
     }
 }
 
-fn field<'a>(event: &'a Event, name: &str) -> &'a str {
-    event.data.get(name).and_then(|value| value.as_str()).unwrap_or_default()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, json};
-
-    use super::*;
-
-    fn at(second: i64) -> Timestamp {
-        Timestamp::from_second(second).unwrap()
-    }
-
-    fn hour_of(events: &[(i64, &str, Value)]) -> Activity {
-        let event = |(second, kind, data): &(i64, &str, Value)| {
-            let event =
-                json!({"seq": 1, "id": "e", "type": kind, "timestamp": at(*second), "severity": "info", "data": data});
-            serde_json::from_value(event).unwrap()
-        };
-        Activity { events: events.iter().map(event).collect(), since: at(0), until: at(3600), is_shortened: false }
-    }
-
-    #[test]
-    fn decisions_fall_into_round_intervals_even_from_a_clock_that_is_ahead() {
-        let timeline = hour_of(&[
-            (59, "action.allowed", json!({})),
-            (60, "action.denied", json!({})),
-            (61, "approval.requested", json!({})),
-            (62, "action.waiting", json!({})),
-            (63, "plan.compiled", json!({})),
-            (9999, "action.allowed", json!({})),
-        ])
-        .timeline();
-        assert_eq!(timeline.len(), 61);
-        assert_eq!(timeline[0], (at(0), Tally { allowed: 1, asked: 0, denied: 0 }));
-        assert_eq!(timeline[1], (at(60), Tally { allowed: 0, asked: 1, denied: 1 }));
-        assert_eq!(timeline[60], (at(3600), Tally { allowed: 1, asked: 0, denied: 0 }));
-    }
-
-    #[test]
-    fn a_monitored_call_counts_as_what_it_would_have_been() {
-        let activity = hour_of(&[
-            (1, "action.denied", json!({"rule": "a"})),
-            (2, "action.allowed", json!({"rule": "b", "would_decide": "deny"})),
-            (3, "action.allowed", json!({"rule": "b", "would_decide": "deny"})),
-            (4, "action.allowed", json!({"rule": "no_objection", "would_decide": "allow"})),
-        ]);
-        let rules = activity.rules();
-        let rules: Vec<_> = rules.iter().map(|it| (it.rule, it.count, it.is_monitored)).collect();
-        assert_eq!(rules, [("b", 2, true), ("a", 1, false)]);
-        assert_eq!(activity.totals(), Tally { allowed: 1, asked: 0, denied: 3 });
-    }
+fn interval_seconds(period: i64) -> i64 {
+    let whole_days = (period / MAX_INTERVALS / DAY_SECONDS + 1) * DAY_SECONDS;
+    INTERVAL_SECONDS.into_iter().find(|length| period <= length * MAX_INTERVALS).unwrap_or(whole_days)
 }

@@ -3,11 +3,15 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Caller, Gateway, Result, fresh};
-use crate::events::{EVERY_TENANT, Entry, EventPage, EventType, Filter};
+use crate::events::{EVERY_TENANT, Entry, EventPage, EventType, Filter, Scan};
 use crate::telemetry::Trace;
+
+/// How many scans one page of `/ui` may take.
+pub(super) const MAX_SCANS: usize = 8;
 
 const RETRY_EVERY: Duration = Duration::from_millis(250);
 
@@ -55,10 +59,35 @@ impl Gateway {
 
     /// A page of the caller's tenant's events, whatever tenant `filter` names.
     pub async fn events(&self, caller: &Caller, filter: Filter) -> Result<EventPage> {
-        let filter = Filter { tenant: Some(caller.tenant.clone()), ..filter };
+        Ok(self.scan(caller, Scan::of_events(filter)).await?.into_page())
+    }
+
+    pub(super) async fn scan<T: Send + 'static>(&self, caller: &Caller, mut scan: Scan<T>) -> Result<Scan<T>> {
+        scan.filter.tenant = Some(caller.tenant.clone());
+        self.scan_stream(&caller.tenant, scan).await
+    }
+
+    /// Goes on past the bounds of one scan, for a reader who waits for a whole page.
+    pub(super) async fn scan_far<T: Send + 'static>(&self, caller: &Caller, mut scan: Scan<T>) -> Result<Scan<T>> {
+        for _ in 0..MAX_SCANS {
+            scan = self.scan(caller, scan.resume()).await?;
+            if !scan.more || scan.is_full() {
+                break;
+            }
+        }
+        Ok(scan)
+    }
+
+    /// How far back the stream that the caller reads is kept.
+    pub(super) async fn oldest_event(&self, caller: &Caller) -> Result<Option<Timestamp>> {
+        let first = self.scan_stream(&caller.tenant, Scan::of_events(Filter::all(1))).await?.found;
+        Ok(first.first().map(|event| event.timestamp))
+    }
+
+    async fn scan_stream<T: Send + 'static>(&self, tenant: &str, scan: Scan<T>) -> Result<Scan<T>> {
         Ok(match self.store.shared() {
-            Some(shared) => shared.events(&caller.tenant, &filter).await?,
-            None => self.journal.page(filter).await?,
+            Some(shared) => shared.scan(tenant, scan).await?,
+            None => self.journal.scan(scan).await?,
         })
     }
 

@@ -71,6 +71,7 @@ impl Gateway {
             proxied: Default::default(),
             metrics: Default::default(),
             exporter: Exporter::start(),
+            censuses: Default::default(),
             couriers: Default::default(),
             stopping: Default::default(),
             _lock: lock,

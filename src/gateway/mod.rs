@@ -5,6 +5,7 @@ mod approvals;
 mod audit;
 mod cancellations;
 mod catalogue;
+mod census;
 mod clearances;
 mod compile;
 mod conversations;
@@ -14,6 +15,8 @@ mod denials;
 mod error;
 mod events;
 mod fresh;
+mod grounds;
+mod history;
 mod lifecycle;
 mod limits;
 mod metrics;
@@ -32,6 +35,7 @@ mod sealed;
 pub mod signing;
 mod slack;
 mod spans;
+mod story;
 mod uninterrupted;
 
 use std::collections::HashMap;
@@ -41,10 +45,11 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use tokio_util::sync::CancellationToken;
 
-pub use activity::{Activity, Judged, MAX_ACTIVITY_EVENTS, RuleCount, Tally};
+pub use activity::Activity;
 pub use approvals::{ApprovalPage, ApprovalRuling, MAX_COMMENT_CHARS};
 pub use audit::AuditRequest;
 pub use catalogue::ProxiedTool;
+pub use census::{Counts, Group, Stop, Tally};
 pub use compile::{CompileRequest, VerifyRequest};
 pub use conversations::Message;
 pub use data_dir::data_dir_holder;
@@ -54,6 +59,7 @@ pub use fresh::id;
 pub use plans::{OutputReport, PlanProgress};
 pub use runs::{Progress, is_ready};
 pub use sealed::Sealed;
+pub use story::{Returned, Scene, Story};
 pub use uninterrupted::uninterrupted;
 
 use crate::events::journal::Journal;
@@ -81,6 +87,7 @@ pub struct Shared {
     pub jwks: Jwks,
     metrics: metrics::Metrics,
     exporter: Option<Exporter>,
+    censuses: activity::Censuses,
     couriers: tokio::sync::Mutex<tokio::task::JoinSet<()>>,
     /// Cancelled when the gateway begins to stop, which ends every wait.
     pub stopping: CancellationToken,

@@ -173,6 +173,10 @@ impl Labels {
         self.bearers.get(&fingerprint(name)) == Some(&Some(fingerprint(&address.text)))
     }
 
+    pub(super) fn source_count(&self) -> u32 {
+        self.sources.len() as u32
+    }
+
     pub(super) fn add_source(&mut self, source: Source) -> u32 {
         self.sources.push(source);
         self.sources.len() as u32 - 1

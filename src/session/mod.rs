@@ -30,7 +30,7 @@ pub use labels::{Author, Label, Labels, Passage, Record, Route};
 pub use ledger_v1::facts_of_ledger;
 pub use nodes::{Nodes, ReferenceError, Standing};
 pub use private::{Secret, Secrets};
-pub use source::{Source, SourceKind};
+pub use source::{Arrival, Source, SourceKind};
 
 use self::grants::Grants;
 use crate::plan::NodeStatus;
@@ -49,6 +49,8 @@ pub struct Session {
     pub said: TextIndex,
     pub shown: TextIndex,
     pub labels: Labels,
+    /// Each output that was labelled, in order.
+    pub arrivals: Vec<Arrival>,
     pub secrets: Secrets,
     pub effects: EffectLog,
     pub workspace: Option<String>,
@@ -83,7 +85,7 @@ impl Session {
                 self.effects.add(*call, self.turn);
             }
             Fact::Output(output) => self.take_in(&output),
-            Fact::Outside(text) => self.label(text.0, &text.1),
+            Fact::Outside(text) => self.label(None, text.0, &text.1),
             Fact::GrantsEnded => self.grants.end(),
             Fact::NotRun { audit_id } => {
                 let Some(call) = self.effects.finish(&audit_id) else { return };
@@ -243,16 +245,19 @@ impl Session {
             let kept = nodes.finish(node_id, output, status);
             self.fact_bytes += kept;
         }
-        self.label(call.source, output);
+        self.label(Some(call.audit_id), call.source, output);
     }
 
-    fn label(&mut self, mut source: Source, output: &Output) {
+    fn label(&mut self, audit_id: Option<String>, mut source: Source, output: &Output) {
         // A page has no fields to lose, and its own links carry nothing out.
         if output.is_error || output.is_flagged && source.kind != SourceKind::Page {
             source.kind = SourceKind::Distrusted;
         }
         match &output.value {
-            Some(value) => self.fact_bytes += labelling::label(value, source, self),
+            Some(value) => {
+                self.arrivals.push(Arrival { audit_id, turn: self.turn, source: self.labels.source_count() });
+                self.fact_bytes += labelling::label(value, source, self);
+            }
             None => self.has_lost_output = true,
         }
     }

@@ -36,6 +36,16 @@ pub struct Source {
     pub(super) echo_is_partial: bool,
 }
 
+/// Which call and turn a source belongs to.
+#[derive(Debug)]
+pub struct Arrival {
+    /// `None` for text that reached the model with no call.
+    pub audit_id: Option<String>,
+    pub turn: u32,
+    /// Its number among the labels' sources.
+    pub source: u32,
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SourceKind {

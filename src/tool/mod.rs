@@ -23,6 +23,7 @@ pub use effect::Effect;
 pub use name::{ActionName, ActionPatterns, PatternError};
 pub use operation::{Operation, without_server};
 pub use overrides::{ToolOverride, ToolOverrides};
+pub use patch::patched_files;
 pub use profile::Profile;
 pub use role::Role;
 pub use schema::Schema;

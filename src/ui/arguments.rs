@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::forms::{Form, Forms};
 use super::labels::{Label, Tone};
 use super::text::{counted, look_alike, visible};
 use crate::decide::mask;
@@ -25,9 +26,16 @@ const LONG_TEXT_LINES: usize = 8;
 const MAX_SUMMARISED_BYTES: usize = 16 << 10;
 const MAX_BRIEF_CHARS: usize = 200;
 
+/// A longer diff is not coloured, since each line is an element.
+const MAX_DIFF_LINES: usize = 5000;
+
+pub fn laid_out(value: &Value) -> Markup {
+    of_call(value, &[], Forms::default())
+}
+
 /// The whole payload, with the values that `evidence` distrusts marked.
-pub fn laid_out(payload: &Value, evidence: &[ArgumentOrigin]) -> Markup {
-    let mut layout = Layout { evidence, path: String::new(), rows_left: MAX_ROWS };
+pub fn of_call(payload: &Value, evidence: &[ArgumentOrigin], forms: Forms) -> Markup {
+    let mut layout = Layout { evidence, forms, path: String::new(), rows_left: MAX_ROWS };
     html! { div.arguments { (layout.value(payload, 0)) } }
 }
 
@@ -66,6 +74,7 @@ fn one_line(value: &Value) -> String {
 
 struct Layout<'a> {
     evidence: &'a [ArgumentOrigin],
+    forms: Forms,
     /// Of the value at hand, spelled as in the evidence.
     path: String,
     rows_left: usize,
@@ -81,6 +90,7 @@ impl Layout<'_> {
         let fits = |members: usize| depth < MAX_DEPTH && (1..=self.rows_left).contains(&members);
         match value {
             Value::Object(fields) if fits(fields.len()) => {
+                self.forms.note_edits(fields);
                 self.members(fields.iter().map(|(name, value)| (Member::Field(name), value)), depth)
             }
             Value::Array(items) if fits(items.len()) => {
@@ -118,17 +128,38 @@ impl Layout<'_> {
         let doubted = self.evidence.iter().filter(|origin| !origin.trusted && origin.argument == self.path);
         let doubted: Vec<&str> = doubted.map(|origin| origin.value.as_str()).collect();
         let (chars, lines) = (text.chars().count(), text.lines().count());
+        let form = self.forms.get(text).filter(|_| !is_json);
+        // The words of a command that comes as a list need no caption each.
+        let caption = form.and_then(Form::caption).filter(|_| !self.path.ends_with(']'));
+        let size = (chars > LONG_TEXT_CHARS || lines > LONG_TEXT_LINES)
+            .then(|| format!("{} in {}, all shown", counted(chars, "character"), counted(lines, "line")));
+        let heading = Vec::from_iter(caption.into_iter().chain(size.as_deref())).join(" · ");
         html! {
-            @if chars > LONG_TEXT_CHARS || lines > LONG_TEXT_LINES {
-                p.hint { (counted(chars, "character")) " in " (counted(lines, "line")) ", all shown" }
+            @if !heading.is_empty() { p.hint { (heading) } }
+            @match form {
+                Some(Form::Diff) if lines <= MAX_DIFF_LINES => div.value.block.diff { (diff(text, &doubted)) },
+                Some(form) => div.value.block.(form) { (marked(text, &doubted)) },
+                None => span.value.json[is_json] { (marked(text, &doubted)) },
             }
-            span.value.json[is_json] { (marked(text, &doubted)) }
             @if !doubted.is_empty() { " " (Label::new(Tone::Danger, "Untrusted").pill()) }
             @if let Some(letter) = look_alike(text) {
                 p.notice.warning {
                     "A word mixes alphabets: " (letter) (format!(" (U+{:04X})", u32::from(letter))) " only looks Latin."
                 }
             }
+        }
+    }
+}
+
+/// Marks matter more than colours, so a diff with a part that no one line holds has only marks.
+fn diff(text: &str, parts: &[&str]) -> Markup {
+    if parts.iter().any(|part| part.contains('\n') || !text.contains(part)) {
+        return marked(text, parts);
+    }
+    html! {
+        @for line in text.split_inclusive('\n') {
+            @let here = Vec::from_iter(parts.iter().copied().filter(|part| line.contains(part)));
+            div class=[Form::of_diff_line(line)] { (marked(line, &here)) }
         }
     }
 }
@@ -187,13 +218,33 @@ mod tests {
     #[test]
     fn only_the_argument_that_the_evidence_names_is_marked() {
         let payload = json!({"mail": {"to": ["ana", "eve"]}, "note": "eve"});
-        let page = plain(laid_out(&payload, &[untrusted("mail.to[1]", "eve")]));
+        let page = plain(of_call(&payload, &[untrusted("mail.to[1]", "eve")], Forms::default()));
         assert_eq!((page.matches("<mark>eve</mark>").count(), page.matches("eve").count()), (1, 2));
     }
 
     #[test]
+    fn a_command_a_diff_an_edit_and_a_mail_are_shown_as_what_they_are() {
+        let patch = "--- a/x.md\n+++ b/x.md\n@@ -1 +1 @@\n-one\n+<two>\n same";
+        for (action, payload, expected) in [
+            (
+                "bash",
+                json!({"command": "ls -l", "description": "ls -l"}),
+                &["Shell command", r#"command">ls -l<"#, r#"<span class="value">ls -l<"#][..],
+            ),
+            ("run_sql", json!({"sql": "GRANT ALL TO x"}), &[r#"sql">GRANT"#]),
+            ("apply_patch", json!({"patch": patch}), &["removed\">-one\n<", "added\">+&lt;two&gt;\n<", "<div> same<"]),
+            ("edit_file", json!({"edits": [{"oldText": "a", "newText": "b"}]}), &[r#"removed">a<"#, r#"added">b<"#]),
+            ("send_email", json!({"to": "a@b.example", "body": "Dear Ana,\nHello"}), &[r#"letter">Dear Ana,"#]),
+        ] {
+            let page = plain(of_call(&payload, &[], Forms::of(action, &payload, &Default::default())));
+            expected.iter().for_each(|part| assert!(page.contains(part), "{part} in {page}"));
+        }
+        assert!(plain(diff(patch, &["two"])).contains("added\">+&lt;<mark>two</mark>"));
+    }
+
+    #[test]
     fn blank_names_and_values_are_quoted() {
-        let page = plain(laid_out(&json!({"": " ", "to ": ""}), &[])).replace("&quot;", "'");
+        let page = plain(laid_out(&json!({"": " ", "to ": ""}))).replace("&quot;", "'");
         for expected in ["<dt>''<", ">' '<", "<dt>'to '<", "json\">''<"] {
             assert!(page.contains(expected), "{expected} in {page}");
         }
@@ -203,7 +254,7 @@ mod tests {
     fn what_is_too_deep_or_too_wide_for_rows_is_still_all_there() {
         let deep = (0..60).fold(json!("innermost"), |inner, _| json!([inner]));
         let payload = json!({"deep": deep, "wide": Vec::from_iter(0..5000), "id": u64::MAX});
-        let page = plain(laid_out(&payload, &[]));
+        let page = plain(laid_out(&payload));
         for expected in ["innermost", &payload["wide"].to_string(), "18446744073709551615"] {
             assert!(page.contains(expected), "{expected:.40}");
         }

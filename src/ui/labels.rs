@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use crate::approval::{Approval, ApprovalStatus};
+use crate::events::Judged;
 use crate::gateway::Outcome;
 
 /// A class of the stylesheet.
@@ -39,14 +40,24 @@ impl Label {
         }
     }
 
-    pub fn of_outcome(outcome: Outcome, is_monitored: bool) -> Self {
-        match (outcome, is_monitored) {
-            (Outcome::Allow, _) => Self::new(Tone::Good, "Allowed"),
-            (Outcome::ApprovalRequired, false) => Self::new(Tone::Warning, "Needs a human"),
-            (Outcome::ApprovalRequired, true) => Self::new(Tone::Warning, "Would ask"),
-            (Outcome::Deny, false) => Self::new(Tone::Danger, "Denied"),
-            (Outcome::Deny, true) => Self::new(Tone::Danger, "Would deny"),
+    pub fn of_judged(judged: Judged) -> Self {
+        match judged {
+            Judged::Allow => Self::new(Tone::Good, "Allowed"),
+            Judged::ApprovalRequired => Self::new(Tone::Warning, "Needs a human"),
+            Judged::WouldAsk => Self::new(Tone::Warning, "Would ask"),
+            Judged::Deny => Self::new(Tone::Danger, "Denied"),
+            Judged::WouldDeny => Self::new(Tone::Danger, "Would deny"),
         }
+    }
+
+    pub fn of_outcome(outcome: Outcome, is_monitored: bool) -> Self {
+        Self::of_judged(match (outcome, is_monitored) {
+            (Outcome::Allow, _) => Judged::Allow,
+            (Outcome::ApprovalRequired, false) => Judged::ApprovalRequired,
+            (Outcome::ApprovalRequired, true) => Judged::WouldAsk,
+            (Outcome::Deny, false) => Judged::Deny,
+            (Outcome::Deny, true) => Judged::WouldDeny,
+        })
     }
 
     pub fn pill(self) -> Markup {

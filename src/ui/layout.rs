@@ -75,6 +75,13 @@ pub async fn live_count(visitor: Visitor) -> Html<String> {
     live(&visitor, &Markup::default())
 }
 
+/// A path with the fields that are not empty as its query.
+pub fn address<'a>(path: &str, fields: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let given = fields.into_iter().filter(|(_, value)| !value.is_empty());
+    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+}
+
 pub fn empty_state(title: &str, advice: &str) -> Markup {
     html! { div.empty { h2 { (title) } p { (advice) } } }
 }

@@ -9,6 +9,7 @@ mod activity;
 mod approval;
 mod arguments;
 mod failure;
+mod forms;
 mod graph;
 mod history;
 mod inbox;
@@ -16,12 +17,14 @@ mod labels;
 mod layout;
 mod playground;
 mod protection;
+mod session;
 mod sign_in;
 mod text;
 mod time;
 mod visitor;
 
 use axum::http::header::CONTENT_TYPE;
+use axum::response::Redirect;
 use axum::routing::{MethodRouter, get};
 use axum::{Router, middleware};
 
@@ -29,9 +32,12 @@ use crate::gateway::Gateway;
 
 pub fn router(gateway: Gateway) -> Router<Gateway> {
     Router::new()
+        .route("/", get(async || Redirect::to("/ui")))
         .route("/ui", get(inbox::page))
         .route("/ui/", get(inbox::page))
         .route("/ui/approvals/{id}", get(approval::page).post(approval::decide))
+        .route("/ui/approvals/{id}/next", get(inbox::next))
+        .route("/ui/sessions/{id}", get(session::page))
         .route("/ui/history", get(history::page))
         .route("/ui/activity", get(activity::page))
         .route("/ui/playground", get(playground::prompt::page).post(playground::prompt::submit))
@@ -45,6 +51,7 @@ pub fn router(gateway: Gateway) -> Router<Gateway> {
         .route("/ui/assets/ui.js", asset("text/javascript; charset=utf-8", include_str!("assets/ui.js")))
         .route("/ui/assets/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
         .route("/ui/{*unknown}", get(async || failure::Failure::no_such_page()))
+        .layer(middleware::map_response(failure::dress_refusal))
         .layer(middleware::from_fn_with_state(gateway, protection::protect))
         .layer(protection::headers())
 }

@@ -38,6 +38,11 @@ pub fn look_alike(text: &str) -> Option<char> {
         .find_map(|word| word.chars().find(passes_for_latin))
 }
 
+/// Whether it can stand in an address as it is.
+pub fn is_plain_id(id: &str) -> bool {
+    id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
 /// Such as `1 step` or `3 steps`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -8,15 +8,10 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
 use super::failure::Failure;
-use super::sign_in;
-use crate::approval::ApprovalStatus;
+use super::{inbox, sign_in};
 use crate::config::Role;
 use crate::decide::Mode;
 use crate::gateway::{ApprovalPage, Caller, Error, Gateway};
-use crate::store::ApprovalQuery;
-
-/// Every open tab asks for this many approvals again and again, each with its payload.
-const INBOX_SIZE: usize = 50;
 
 /// An approver or an admin, with what every page shows them.
 pub struct Visitor {
@@ -60,13 +55,7 @@ impl Visitor {
         };
         let caller = caller.in_request(gateway.trace(&parts.headers));
         gateway.admit_request(&caller).await?;
-        let pending = ApprovalQuery {
-            status: Some(ApprovalStatus::Pending),
-            after: None,
-            newest_first: false,
-            limit: INBOX_SIZE,
-        };
-        let inbox = gateway.approvals(&caller, pending).await?;
+        let inbox = gateway.approvals(&caller, inbox::waiting(None)).await?;
         Ok(Some(Self { caller, inbox, is_monitoring: gateway.sealed().settings.policy.mode == Mode::Monitor }))
     }
 }

@@ -272,7 +272,7 @@ def test_the_feed_is_live_holds_still_while_read_and_filters(page: Page, gateway
     page.mouse.move(0, 0)
     feed = page.locator("#feed")
     gateway.call("/audit", {"action": "shell_exec", "payload": "uptime"})
-    expect(page.get_by_role("link", name="shell_command")).to_be_visible()
+    expect(page.get_by_role("link", name="shell_command").first).to_be_visible()
 
     feed.locator("summary").first.hover()
     gateway.call("/audit", {"action": "answer", "payload": "morning.txt"})

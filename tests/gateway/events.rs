@@ -1,8 +1,9 @@
 //! `/events`
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use crate::harness::Gateway;
+use crate::harness::{Gateway, Redis};
 
 /// Follows `next` to the end.
 pub async fn all_events(gateway: &Gateway, key: &str, filters: &str) -> Vec<Value> {
@@ -61,4 +62,58 @@ async fn a_cursor_at_the_end_picks_up_later_events() {
         [&json!("action.denied"), &denied["audit_id"], &denied["rule"]]
     );
     assert!(event.to_string().contains("uptime") && !event.to_string().contains("plum-and-thistle"), "{event}");
+}
+
+#[tokio::test]
+async fn events_are_found_by_their_fields_in_the_journal_and_in_redis() {
+    let redis = Redis::start();
+    for store in [String::new(), redis.settings()] {
+        let gateway = Gateway::start(&format!("[limits]\nrequests_per_second = 0\n{store}"));
+        let first = gateway.compile(json!({"prompt": "read a.txt", "user": "dana"})).await;
+        let second = gateway.compile(json!({"prompt": "read b.txt", "previous_plan_id": first["plan_id"]})).await;
+        let other = gateway.compile(json!({"prompt": "read c.txt", "user": "lee"})).await;
+        for plan in [&first, &other, &second] {
+            // More than a search reads at once.
+            join_all((0..300).map(|_| gateway.audit(json!({"action": "ping", "payload": 1})))).await;
+            gateway.audit(json!({"action": "shell_exec", "payload": "uptime", "plan_id": plan["plan_id"]})).await;
+        }
+        gateway.post("/audit", "second-agent", json!({"action": "ping", "payload": 1})).await.ok();
+        let session = format!("session_id={}", first["session_id"].as_str().unwrap());
+        for (filter, count) in [
+            (&*session, 4),
+            (&format!("{session}&type=action.*"), 2),
+            (&format!("plan_id={}", first["plan_id"].as_str().unwrap()), 2),
+            ("session_id=nothing", 0),
+            ("user=lee", 2),
+            ("key=second-agent", 1),
+            ("rule=shell_command", 3),
+            ("action=ShellExec&user=lee", 1),
+            ("text=UPTIME", 3),
+        ] {
+            assert_eq!(all_events(&gateway, "admin", &format!("limit=2&{filter}")).await.len(), count, "{filter}");
+        }
+        assert_eq!(all_events(&gateway, "admin", "action=ping").await.len(), 901);
+        assert_eq!(all_events(&gateway, "foreign-admin", &session).await.len(), 0);
+        gateway.get(&format!("/events?text={}", "x".repeat(257)), "admin").await.is_problem(422, "text: at most 256");
+    }
+}
+
+#[tokio::test]
+async fn the_index_by_session_is_trimmed_with_its_stream_and_older_events_need_none() {
+    let redis = Redis::start();
+    let gateway = Gateway::start(&format!("{}events_per_tenant = 50", redis.settings()));
+    let plan = gateway.compile(json!({"prompt": "read a.txt"})).await;
+    let call = async || gateway.audit(json!({"action": "ping", "payload": 1, "plan_id": plan["plan_id"]})).await;
+    for _ in 0..160 {
+        call().await;
+    }
+    let length = |command: &str, key: &str| redis.run::<usize>(&format!("{command} intentgate:v1:{key}")).unwrap();
+    let kept = length("XLEN", "events:acme");
+    assert!((50..150).contains(&kept));
+    assert_eq!(length("ZCARD", "events-by-session:acme"), kept);
+
+    assert_eq!(length("DEL", "events-by-session:acme") + length("DEL", "events-indexed-from"), 2);
+    call().await;
+    let filter = format!("limit=7&session_id={}", plan["session_id"].as_str().unwrap());
+    assert_eq!(all_events(&gateway, "admin", &filter).await.len(), kept + 1);
 }

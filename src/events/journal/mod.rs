@@ -19,6 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use regex::bytes::Regex;
 use tokio::sync::watch;
 
 pub use chain::record_number;
@@ -26,7 +27,7 @@ pub use files::replace_file;
 pub use verify::verify;
 
 use self::writer::{Unsynced, Writer};
-use super::{Entry, EventPage, Filter, Glance};
+use super::{Entry, Glance, Scan};
 use crate::config::JournalSettings;
 use crate::plan::{Jwks, Signer};
 
@@ -152,24 +153,32 @@ impl Journal {
         self.written.subscribe()
     }
 
-    pub async fn page(&self, filter: Filter) -> Result<EventPage, JournalError> {
-        let page = EventPage::new(&filter);
-        let start = filter.clone();
-        self.read(move |event| start.starts_after(event), page, move |page, event| Ok(page.offer(event, &filter)?))
-            .await
+    pub async fn scan<T: Send + 'static>(&self, scan: Scan<T>) -> Result<Scan<T>, JournalError> {
+        let (start, needle) = (scan.filter.clone(), scan.filter.search.needle.clone());
+        self.search(move |event| start.starts_after(event), needle, scan, |scan, event| Ok(scan.offer(event)?)).await
     }
 
     /// Folds the events into `state`, from the first for which `skip` is false until `visit` breaks.
     pub async fn read<S: Send + 'static>(
         &self,
         skip: impl Fn(&Glance) -> bool + Send + 'static,
+        state: S,
+        visit: impl FnMut(&mut S, &Glance) -> io::Result<ControlFlow<()>> + Send + 'static,
+    ) -> Result<S, JournalError> {
+        self.search(skip, None, state, visit).await
+    }
+
+    async fn search<S: Send + 'static>(
+        &self,
+        skip: impl Fn(&Glance) -> bool + Send + 'static,
+        needle: Option<Regex>,
         mut state: S,
         mut visit: impl FnMut(&mut S, &Glance) -> io::Result<ControlFlow<()>> + Send + 'static,
     ) -> Result<S, JournalError> {
         // Lines past this record may belong to a write that fails and is taken back.
         let (folder, last) = (self.folder.clone(), self.written().record);
         let read = move || {
-            reader::scan(&folder, &skip, |event| {
+            reader::scan(&folder, &skip, needle.as_ref(), |event| {
                 if record_number(event) > last { Ok(ControlFlow::Break(())) } else { visit(&mut state, event) }
             })
             .map(|()| state)

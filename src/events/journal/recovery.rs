@@ -23,7 +23,7 @@ pub(super) fn recover(folder: &Path, signer: &Signer, keys: &Jwks) -> Result<Hea
     let signed = head.link.record;
     let unmatched = || Err(format!("record {signed}, the last one signed, is missing or was changed"));
     let mut joined = if signed == 0 { Ok(()) } else { unmatched() };
-    reader::scan(folder, &|event| (1..signed).contains(&record_number(event)), |event| {
+    reader::scan(folder, &|event| (1..signed).contains(&record_number(event)), None, |event| {
         joined = match joined {
             Ok(()) => head.link.follow(event),
             Err(_) if split_hash(event.line).is_some_and(|(_, hash)| hash == head.link.hash) => Ok(()),

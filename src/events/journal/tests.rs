@@ -34,7 +34,7 @@ fn write(folder: &Path, texts: &[String]) -> Journal {
 
 fn read(folder: &Path, after: usize) -> Vec<String> {
     let mut texts = Vec::new();
-    let visited = reader::scan(folder, &|event| event.seq <= after as u64, |event| {
+    let visited = reader::scan(folder, &|event| event.seq <= after as u64, None, |event| {
         texts.push(event.parse()?.data["text"].as_str().unwrap().to_owned());
         Ok(ControlFlow::Continue(()))
     });

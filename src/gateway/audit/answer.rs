@@ -10,10 +10,15 @@ use crate::events::EventType;
 use crate::events::webhook::slack::shows_whole;
 use crate::gateway::{Decision, Outcome, Result};
 use crate::plan::session_id;
+use crate::store::Address;
 
 impl Audit<'_> {
     /// Puts the finding in the journal, and makes it the answer.
     pub(super) async fn answer(&self, finding: Finding) -> Result<Decision> {
+        if let Some(grounds) = &finding.grounds {
+            let at = Address { tenant: &self.caller.tenant, id: self.audit_id };
+            Box::pin(self.gateway.keep_grounds(self.sealed, at, grounds)).await;
+        }
         let would_decide = self.monitors().then_some(finding.outcome);
         let reason = (finding.outcome != Outcome::Allow).then(|| format!("{:.2000}", finding.reason.for_events()));
         let decision = Decision {

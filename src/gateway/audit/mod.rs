@@ -16,6 +16,7 @@ use utoipa::ToSchema;
 use self::settle::Held;
 use super::clearances::Clearance;
 use super::decision::{Ticket, reasons};
+use super::grounds::Grounds;
 use super::{Caller, Decision, Error, Gateway, Outcome, Result, Sealed, fresh};
 use crate::decide::{Consent, Mode, Reason, Verdict, summarise};
 use crate::plan::Plan;
@@ -68,6 +69,8 @@ struct Finding {
     denied_before_by: Option<String>,
     /// The digests of the values that the session trusts once the call has been let through.
     endorsed: Vec<String>,
+    /// For a call that is stopped with no approval to hold them.
+    grounds: Option<Grounds>,
 }
 
 impl Gateway {
@@ -222,6 +225,7 @@ impl Finding {
             asks_anew: false,
             denied_before_by: None,
             endorsed: Vec::new(),
+            grounds: None,
         }
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::atomic::Ordering;
 
 use super::{Audit, Finding};
-use crate::decide::{Consent, Judgement, Layer, Reason, Scope, Verdict, decide};
+use crate::decide::{Consent, Judgement, Layer, Reason, Scope, Verdict, decide, explain};
 use crate::gateway::clearances::Clearance;
 use crate::gateway::decision::reasons;
+use crate::gateway::grounds::Grounds;
 use crate::gateway::{Outcome, Result};
 use crate::plan::NodeStatus;
 use crate::session::Fact;
@@ -37,9 +38,16 @@ impl Audit<'_> {
                 Some(Fact::Admitted(call)) => std::mem::take(&mut call.endorsed),
                 _ => Vec::new(),
             };
-            (fact, Finding { node_id, endorsed, ..finding })
+            (fact, Finding { node_id, endorsed, grounds: self.grounds(scope, &finding), ..finding })
         })
         .await
+    }
+
+    fn grounds(&self, scope: Scope, finding: &Finding) -> Option<Grounds> {
+        let Scope::Turn(plan, session) = scope else { return None };
+        let has_no_approval = finding.outcome == Outcome::Deny || finding.outcome != Outcome::Allow && self.monitors();
+        let evidence = || explain(&self.call, &plan.plan_id, session, &self.sealed.policy);
+        has_no_approval.then(|| Grounds::new(&finding.reason.text, evidence()))
     }
 
     /// A rule that asks by the name that the tool has here may not have been met under the agent's name for it.

@@ -1,10 +1,13 @@
 //! The one ordered stream of all replicas' events, which `/events` reads. Each journal stays the record of its own.
 
 use super::RedisStore;
-use crate::events::{Entry, EventPage, Filter, Glance};
+use crate::events::{Entry, Filter, Glance, Scan};
 use crate::store::Result;
 
 const SEQ: &str = "events-seq";
+/// The first `seq` that the indexes by session cover. A stream may hold events from before there were any.
+const INDEXED_FROM: &str = "events-indexed-from";
+const INDEX: &str = "events-by-session";
 const CHUNK_EVENTS: usize = 500;
 
 impl RedisStore {
@@ -14,30 +17,41 @@ impl RedisStore {
     pub async fn publish(&self, entry: &Entry, tenants: &[&str], floor: u64) -> Result<u64> {
         self.link.note_seq(floor);
         let mut script = self.scripts.publish_event.key(self.key(&[SEQ]));
+        script.key(self.key(&[INDEXED_FROM]));
         for tenant in tenants {
-            script.key(self.key(&["events", tenant]));
+            script.key(self.key(&["events", tenant])).key(self.key(&[INDEX, tenant]));
         }
         self.invoke(script.arg(entry.fields()).arg(floor).arg(self.events_per_tenant)).await
     }
 
-    pub async fn latest_seq(&self) -> Result<u64> {
+    async fn latest_seq(&self) -> Result<u64> {
         Ok(self.query::<Option<u64>>(redis::cmd("GET").arg(self.key(&[SEQ]))).await?.unwrap_or(0))
     }
 
-    pub async fn events(&self, tenant: &str, filter: &Filter) -> Result<EventPage> {
-        let mut page = EventPage::new(filter);
+    pub async fn scan<T>(&self, tenant: &str, mut scan: Scan<T>) -> Result<Scan<T>> {
+        let (filter, session) = (&scan.filter, scan.filter.search.session.clone());
         let mut after = if filter.since.is_some() { self.bisect(tenant, filter).await? } else { filter.after };
+        let indexed_from: Option<u64> = match session {
+            Some(_) => self.query(redis::cmd("GET").arg(self.key(&[INDEXED_FROM]))).await?,
+            None => None,
+        };
+        // Enough to fill a small page and to see that there is more.
+        let mut count = scan.filter.limit.saturating_add(1).min(CHUNK_EVENTS);
         loop {
-            let lines = self.lines(tenant, after, CHUNK_EVENTS).await?;
+            let lines = match session.as_ref().filter(|_| indexed_from.is_some_and(|first| after >= first)) {
+                Some(session) => self.lines_of_session(tenant, session, after, count).await?,
+                None => self.lines(tenant, after, count).await?,
+            };
             for event in lines.iter().filter_map(|line| Glance::of(line)) {
-                if page.offer(&event, filter)?.is_break() {
-                    return Ok(page);
+                if scan.offer(&event)?.is_break() {
+                    return Ok(scan);
                 }
                 after = event.seq;
             }
-            if lines.len() < CHUNK_EVENTS {
-                return Ok(page);
+            if lines.len() < count {
+                return Ok(scan);
             }
+            count = CHUNK_EVENTS;
         }
     }
 
@@ -52,6 +66,11 @@ impl RedisStore {
             }
         }
         Ok(low)
+    }
+
+    async fn lines_of_session(&self, tenant: &str, session: &str, after: u64, count: usize) -> Result<Vec<String>> {
+        let mut script = self.scripts.session_events.key(self.key(&["events", tenant]));
+        self.invoke(script.key(self.key(&[INDEX, tenant])).arg(session).arg(format!("{after:020}")).arg(count)).await
     }
 
     async fn lines(&self, tenant: &str, after: u64, count: usize) -> Result<Vec<String>> {

@@ -38,6 +38,7 @@ struct Scripts {
     swap_approval: Script,
     list_approvals: Script,
     publish_event: Script,
+    session_events: Script,
 }
 
 impl RedisStore {
@@ -56,6 +57,7 @@ impl RedisStore {
                 swap_approval: Script::new(include_str!("swap_approval.lua")),
                 list_approvals: Script::new(include_str!("list_approvals.lua")),
                 publish_event: Script::new(include_str!("publish_event.lua")),
+                session_events: Script::new(include_str!("session_events.lua")),
             },
         })
     }

@@ -1,40 +1,59 @@
-//! The latest events, each a line that opens to all its data.
+//! A page of events, newest first, each a line that opens to all its data.
 
 use maud::{Markup, html};
 use serde_json::Value;
 
 use super::filters::Filters;
-use crate::events::{Event, Severity};
-use crate::gateway::{Activity, Judged};
-use crate::ui::approval;
+use crate::events::{Event, Judged, Severity};
+use crate::gateway::Activity;
 use crate::ui::arguments::laid_out;
 use crate::ui::labels::{Label, Tone};
 use crate::ui::layout::empty_state;
-use crate::ui::text::visible;
+use crate::ui::text::{counted, visible};
 use crate::ui::time::moment;
-
-const FEED_SIZE: usize = 50;
+use crate::ui::{approval, session};
 
 /// An event's line shows the first of these fields that it has.
-const TELLING_FIELDS: [&str; 7] =
-    ["payload_summary", "prompt", "reason", "file", "plan_id", "approval_id", "policy_digest"];
+const TELLING_FIELDS: [&str; 6] = ["payload_summary", "prompt", "reason", "file", "status", "policy_digest"];
+
+/// These are shown as links, apart from the rest of the data.
+const ID_FIELDS: [&str; 4] = ["session_id", "plan_id", "audit_id", "approval_id"];
 
 pub fn feed(activity: &Activity, filters: &Filters) -> Markup {
-    let events = filters.apply(&activity.events);
+    let older = activity.events.last().filter(|_| activity.has_older);
     html! {
         div #feed data-pausable {
-            @if events.is_empty() {
+            @if activity.events.is_empty() && activity.is_counting {
+                (empty_state("Still looking", "Nothing matches among the events that have been read so far."))
+            } @else if activity.events.is_empty() {
                 (empty_state("No events match", "Widen the filters or the period. New events appear by themselves."))
             } @else {
-                ul data-pauses { @for event in events.iter().take(FEED_SIZE) { li { (entry(event)) } } }
-                @if events.len() > FEED_SIZE { p.hint { "The latest " (FEED_SIZE) " of " (events.len()) " events." } }
+                ul data-pauses { @for event in &activity.events { li { (entry(event)) } } }
+            }
+            p.pager {
+                @if filters.before.is_some() { a.button href={ (filters.page(None)) "#events" } { "Latest events" } }
+                @if let Some(last) = older {
+                    a.button href={ (filters.page(Some(last.seq))) "#events" } { "Older events" }
+                }
+                span.hint { (counted(activity.counts.events, "event")) " in this period" }
             }
         }
     }
 }
 
+pub fn label(event: &Event) -> Label {
+    match (Judged::of(event), event.severity) {
+        (Some(judged), _) => Label::of_judged(judged),
+        (None, Severity::Info | Severity::Notice) => Label::new(Tone::Neutral, event.kind.name()),
+        (None, Severity::Warning | Severity::Critical) => Label::new(Tone::Danger, event.kind.name()),
+    }
+}
+
 fn entry(event: &Event) -> Markup {
-    let text = |field: &str| event.data.get(field).and_then(Value::as_str);
+    let text = |field: &str| event.text(field);
+    let mut data = event.data.clone();
+    data.retain(|field, _| !ID_FIELDS.contains(&field.as_str()));
+    let in_session = text("plan_id").and_then(|plan_id| session::address_of(plan_id, text("audit_id")));
     html! {
         details {
             summary {
@@ -52,24 +71,23 @@ fn entry(event: &Event) -> Markup {
             }
             p.hint {
                 code { (event.kind.name()) } " · number " (event.seq) " · " code { (event.id) }
-                @if let Some(id) = text("approval_id").filter(|id| is_plain(id)) {
-                    " · " a href=(approval::address(id)) { "Open the request" }
+                @for field in ID_FIELDS {
+                    @if let Some(id) = text(field) {
+                        " · "
+                        @match if field == "approval_id" { request_address(id) } else { in_session.clone() } {
+                            Some(address) => a href=(address) { code { (visible(id)) } },
+                            None => code { (visible(id)) },
+                        }
+                    }
                 }
             }
-            (laid_out(&Value::Object(event.data.clone()), &[]))
+            (laid_out(&Value::Object(data)))
         }
-    }
-}
-
-fn label(event: &Event) -> Label {
-    match (Judged::of(event), event.severity) {
-        (Some(judged), _) => Label::of_outcome(judged.outcome, judged.is_monitored),
-        (None, Severity::Info | Severity::Notice) => Label::new(Tone::Neutral, event.kind.name()),
-        (None, Severity::Warning | Severity::Critical) => Label::new(Tone::Danger, event.kind.name()),
+        @if let Some(address) = in_session { a.to-session href=(address) { "Session" } }
     }
 }
 
 /// An agent can name any text as an approval's id, and must not choose where a link leads.
-fn is_plain(id: &str) -> bool {
-    id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+fn request_address(id: &str) -> Option<String> {
+    crate::ui::text::is_plain_id(id).then(|| approval::address(id))
 }

@@ -21,11 +21,11 @@ pub fn status(approval: &Approval) -> Markup {
 
 /// The form while the approval is pending, and then what became of it.
 pub fn bar(approval: &Approval, visitor: &Visitor) -> Markup {
-    let next = visitor.inbox.approvals.iter().find(|other| other.id != approval.id);
+    let has_next = visitor.inbox.approvals.iter().any(|other| other.id != approval.id);
     // While the version stays, the script leaves the bar alone, and with it a comment that is being typed.
     let (version, content) = match approval.status {
         ApprovalStatus::Pending => (approval.status.to_string(), form(approval)),
-        status => (format!("{status} {}", next.map_or("", |next| &next.id)), outcome(approval, next)),
+        status => (format!("{status} {has_next}"), outcome(approval, has_next)),
     };
     html! { section #decision aria-label="Decision" aria-live="polite" data-version=(version) { (content) } }
 }
@@ -42,6 +42,9 @@ fn form(approval: &Approval) -> Markup {
                     "Approving allows this call once, and trusts nothing afterwards."
                 }
             }
+            // A chord, since a stray letter must not put another request under the keys that decide.
+            a.button href=(next_address(approval)) data-chord="s" aria-keyshortcuts="Control+Shift+S"
+                title="Leave it waiting, and open the next (Ctrl+Shift+S)" { "Skip" }
             label.unseen for="comment" { "Comment" }
             // In an `input`, Enter would press the first button.
             textarea #comment name="comment" rows="1" maxlength=(MAX_COMMENT_CHARS) data-key="c"
@@ -51,6 +54,11 @@ fn form(approval: &Approval) -> Markup {
             (button("approve", if offers_trust { "Approve this call only" } else { "Approve" }, "Enter"))
         }
     }
+}
+
+/// Which request is next is settled when the link is followed.
+fn next_address(approval: &Approval) -> String {
+    address(&approval.id) + "/next"
 }
 
 fn trusted(approval: &Approval) -> Markup {
@@ -71,7 +79,7 @@ fn button(decision: &str, label: &str, key: &str) -> Markup {
     }
 }
 
-fn outcome(approval: &Approval, next: Option<&Approval>) -> Markup {
+fn outcome(approval: &Approval, has_next: bool) -> Markup {
     let verb = if approval.status == ApprovalStatus::Denied { "Denied" } else { "Approved" };
     let consequence = match approval.status {
         _ if approval.session_ended => "The agent's session has expired or was evicted, so the call can no longer run.",
@@ -83,9 +91,9 @@ fn outcome(approval: &Approval, next: Option<&Approval>) -> Markup {
     let trusts = approval.scope == Some(ApprovalScope::Session)
         && approval.status != ApprovalStatus::Expired
         && approval.endorsable().next().is_some();
-    let (onward, onward_label) = match next {
-        Some(next) => (address(&next.id), "Next request"),
-        None => ("/ui".to_owned(), "Back to the inbox"),
+    let (onward, onward_label) = match has_next {
+        true => (next_address(approval), "Next request"),
+        false => ("/ui".to_owned(), "Back to the inbox"),
     };
     html! {
         div class={ "outcome " (Label::of_approval(approval).tone) } {

@@ -13,14 +13,18 @@ use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::arguments::laid_out;
+pub use self::origins::row as origin;
+use super::arguments::of_call;
 use super::failure::Failure;
+use super::forms::Forms;
 use super::graph::{Subject, graph, size};
 use super::layout::{self, COUNT_ONLY, Page, Section, empty_state};
+use super::session;
 use super::text::visible;
 use super::time::moment;
 use super::visitor::Visitor;
 use crate::approval::{Approval, ApprovalScope, ApprovalStatus, Denial, Ruling};
+use crate::config::Role;
 use crate::gateway::{ApprovalRuling, Error, Gateway, PlanProgress};
 
 #[derive(Deserialize)]
@@ -107,14 +111,15 @@ async fn show(gateway: &Gateway, visitor: &Visitor, id: &str, is_late: bool) -> 
         None => None,
     };
     let payload: Value = serde_json::from_str(approval.payload.get()).map_err(Error::from)?;
+    let forms = Forms::of(&approval.action, &payload, &gateway.sealed().settings.policy.tools);
     let content = html! {
         @if is_late {
             p.notice.warning role="alert" { "Your answer was not recorded: this request was no longer waiting." }
         }
         (heading(&approval))
         @if let Some(denial) = &approval.earlier_denial { (earlier_denial(denial)) }
-        (sections(&approval, &payload, plan.as_ref()))
-        (references(&approval))
+        (sections(&approval, &payload, forms, plan.as_ref()))
+        (references(&approval, visitor))
         (decision::bar(&approval, visitor))
     };
     let section = if approval.status == ApprovalStatus::Pending { Section::Inbox } else { Section::History };
@@ -158,11 +163,11 @@ fn earlier_denial(denial: &Denial) -> Markup {
     }
 }
 
-fn sections(approval: &Approval, payload: &Value, plan: Option<&PlanProgress>) -> Markup {
+fn sections(approval: &Approval, payload: &Value, forms: Forms, plan: Option<&PlanProgress>) -> Markup {
     let subject = Subject { node_id: approval.node_id.as_deref(), action: &approval.action, payload };
     html! {
         div.brief {
-            section #what .card { h2 { "What will happen" } (laid_out(payload, &approval.evidence)) }
+            section #what .card { h2 { "What will happen" } (of_call(payload, &approval.evidence, forms)) }
             section #why .card {
                 h2 { "Why you are asked" }
                 p { (visible(&approval.reason)) }
@@ -187,12 +192,17 @@ fn sections(approval: &Approval, payload: &Value, plan: Option<&PlanProgress>) -
     }
 }
 
-/// What finds this request in the journal.
-fn references(approval: &Approval) -> Markup {
+/// What finds this request in the journal. Only an admin may read a session's events.
+fn references(approval: &Approval, visitor: &Visitor) -> Markup {
+    let plan_id = approval.plan_id.as_deref().filter(|_| visitor.caller.role == Role::Admin);
+    let session = plan_id.and_then(|plan_id| session::address_of(plan_id, None));
     html! {
-        p.hint {
+        p #references .hint {
             "Asked " (moment(approval.created_at)) " · " code { (approval.id) }
-            @if let Some(plan_id) = &approval.plan_id { " · " code { (visible(plan_id)) } }
+            @for id in [&approval.session_id, &approval.plan_id].into_iter().flatten() {
+                " · "
+                @if let Some(address) = &session { a href=(address) { code { (visible(id)) } } } @else { code { (visible(id)) } }
+            }
         }
     }
 }

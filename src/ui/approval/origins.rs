@@ -12,7 +12,7 @@ pub fn list(approval: &Approval) -> Markup {
     origins.sort_by_key(|origin| origin.trusted);
     html! {
         @if !origins.is_empty() {
-            ul.origins { @for origin in origins { (row(origin)) } }
+            ul.origins { @for origin in origins { (row(origin, &Markup::default())) } }
         } @else if approval.plan_id.is_some() {
             p.muted { "This call has no values to trace." }
         } @else {
@@ -21,14 +21,15 @@ pub fn list(approval: &Approval) -> Markup {
     }
 }
 
-fn row(origin: &ArgumentOrigin) -> Markup {
+/// `link` follows the name of the source.
+pub fn row(origin: &ArgumentOrigin, link: &Markup) -> Markup {
     html! {
         li.untrusted[!origin.trusted] {
             span.name.mono { (visible(&origin.argument)) }
             span.value { (visible(&origin.value)) }
             span.source {
                 (label(origin).pill())
-                @if let Some(source) = &origin.source { " in " code { (visible(source)) } }
+                @if let Some(source) = &origin.source { " in " code { (visible(source)) } (link) }
             }
             @if let Some(surroundings) = &origin.surroundings && !origin.trusted { (excerpt(surroundings)) }
         }

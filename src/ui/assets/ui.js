@@ -90,7 +90,22 @@ function showPause() {
 
 function showTimes(root) {
   for (const time of all("time[data-moment]", root)) time.textContent = momentFormat.format(new Date(time.dateTime));
+  for (const title of all("[data-starts]", root)) {
+    title.textContent = title.textContent.replace(/.*/, momentFormat.format(new Date(title.dataset.starts)));
+  }
   countDown(root);
+}
+
+/** The server writes and reads such a field in UTC, and the rows beside it are in the reader's zone. */
+function localise(input) {
+  if (input.defaultValue) {
+    const instant = new Date(`${input.defaultValue}Z`);
+    input.value = new Date(instant - instant.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+  }
+  input.labels[0].querySelector("[data-zone]").textContent = momentFormat.resolvedOptions().timeZone;
+  input.form.addEventListener("formdata", ({ formData }) => {
+    if (input.value) formData.set(input.name, new Date(input.value).toISOString());
+  });
 }
 
 function countDown(root) {
@@ -124,7 +139,7 @@ function onChord(event) {
 
 /** Tab reaches a button, and Space and Enter are part of any text, so they must not press one that decides. */
 function ignoreTyping(event) {
-  if (event.target.matches("[data-chord]") && [" ", "Enter"].includes(event.key)) event.preventDefault();
+  if (event.target.matches("button[data-chord]") && [" ", "Enter"].includes(event.key)) event.preventDefault();
 }
 
 /** The second click of a double click was aimed at whatever was there before. */
@@ -173,6 +188,7 @@ function centreInGraph(node) {
 }
 
 showTimes(document);
+all("input[type=datetime-local]").forEach(localise);
 setInterval(() => countDown(document), 1000);
 for (const listener of [onChord, ignoreTyping, onKey]) document.addEventListener("keydown", listener);
 // Firefox presses a button when Space is released.

@@ -114,7 +114,7 @@ fn step(node: &Node, plan: &Plan) -> Markup {
     html! {
         div.step {
             h3 { span.mono { (visible(&node.tool_name)) } " " span.hint { (visible(&node.node_id)) } }
-            (laid_out(&readable(&node.parameters), &[]))
+            (laid_out(&readable(&node.parameters)))
             @for missing in plan.missing.iter().filter(|missing| missing.node_id == node.node_id) {
                 p.notice.warning { "The prompt does not give " code { (visible(&missing.parameter)) } "." }
             }

@@ -1,6 +1,7 @@
 //! The approver's page over plain HTTP. `tests/browser` drives it in a browser.
 
 mod access;
+mod finding;
 mod pages;
 
 use reqwest::header::HeaderValue;

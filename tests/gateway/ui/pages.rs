@@ -1,6 +1,5 @@
 //! What the pages show.
 
-use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::{Browser, Fields, address, assert_in_order, deploy, stored, text};
@@ -17,9 +16,10 @@ async fn an_agents_text_stays_text_on_every_page() {
     let plan = gateway.compile(json!({"prompt": "Make the title \"><b id=x>"})).await;
     let call = json!({"action": format!("note{markup}"), "payload": {markup: [markup]}, "plan_id": plan["plan_id"]});
     let (id, browser) = (gateway.ask(call).await, Browser::signed_in(&gateway, "admin").await);
+    let session = format!("/ui/sessions/{}", plan["session_id"].as_str().unwrap());
     let mut pages = vec![browser.page("/ui").await];
     browser.post(&address(&id), &[("decision", "deny"), ("comment", markup)]).await;
-    for path in [&address(&id), &format!("/ui/live/approvals/{id}"), "/ui/history", "/ui/activity"] {
+    for path in [&address(&id), &format!("/ui/live/approvals/{id}"), "/ui/history", "/ui/activity", &session] {
         pages.push(browser.page(path).await);
     }
     for page in pages {
@@ -107,37 +107,13 @@ async fn a_long_inbox_says_that_there_is_more_and_history_pages_through_all_of_i
     }
     let browser = Browser::signed_in(&gateway, "approver").await;
     assert_in_order(&browser.page("/ui").await, &["(50+) Inbox", &ids[0], &ids[49], "More are waiting"]);
+    assert_in_order(
+        &browser.page(&format!("/ui?after={}", ids[49])).await,
+        &["(50+) Inbox", &ids[50], "Oldest requests"],
+    );
     let older = format!("/ui/history?after={}", ids[1]);
     assert_in_order(&browser.page("/ui/history").await, &[&ids[50], &ids[1], &older]);
     assert!(browser.page(&older).await.contains(&ids[0]));
-}
-
-#[tokio::test]
-async fn in_monitor_mode_activity_shows_what_would_be_refused() {
-    let gateway = Gateway::start("[policy]\nmode = \"monitor\"");
-    for (action, payload) in [("SHELL_EXEC", "date"), ("SHELL_EXEC", "uptime"), ("DEPLOY", "prod"), ("ANSWER", "hello")]
-    {
-        gateway.audit(json!({"action": action, "payload": payload})).await;
-    }
-    let browser = Browser::signed_in(&gateway, "admin").await;
-    let page = browser.page("/ui/activity").await;
-    assert_in_order(&page, &["Monitor mode", "fire most", "shell_command", "Would deny", ">2<", "Would ask", ">1<"]);
-    for (filter, count) in [("decision=deny", 2), ("type=action.allowed", 4), ("search=UPTIME", 1), ("search=zzz", 0)] {
-        assert_eq!(browser.page(&format!("/ui/live/activity?{filter}")).await.matches("<details>").count(), count);
-    }
-}
-
-#[tokio::test]
-async fn a_busy_period_shows_its_latest_events_and_says_so() {
-    let gateway = Gateway::start("[limits]\nrequests_per_second = 0");
-    gateway.audit(json!({"action": "ANSWER", "payload": "earliest.txt"})).await;
-    for _ in 0..100 {
-        join_all((0..50).map(|_| gateway.audit(json!({"action": "ping", "payload": 1})))).await;
-    }
-    gateway.audit(json!({"action": "ANSWER", "payload": "newest.txt"})).await;
-    let page = Browser::signed_in(&gateway, "admin").await.page("/ui/activity?search=ANSWER").await;
-    assert_in_order(&page, &["too busy", "<dd>5000</dd>", "newest"]);
-    assert!(!page.contains("earliest"));
 }
 
 #[tokio::test]
