@@ -84,7 +84,8 @@ pub(super) fn start(url: &Url) -> anyhow::Result<()> {
 
 /// Gives whether it was running.
 pub(super) fn stop() -> anyhow::Result<bool> {
-    let data_dir = settings()?.server.data_dir;
+    // A config that was broken since must not leave it running.
+    let data_dir = settings().map(|settings| settings.server.data_dir).or_else(|_| file("data"))?;
     let Some(holder) = data_dir_holder(&data_dir) else { return Ok(false) };
     kill(Pid::from_raw(holder.process.get().try_into()?), Signal::SIGTERM)?;
     ensure!(

@@ -34,6 +34,7 @@ async fn hooks_start_it_again_and_the_last_detach_stops_it() {
 
     laptop.run(&["detach", "codex"]).ok();
     assert!(is_running(&laptop));
+    laptop.write(".intentgate/intentgate.toml", "broken");
     laptop.run(&["detach", "gemini"]).ok();
     assert!(!is_running(&laptop));
 }
@@ -47,7 +48,7 @@ fn attaching_again_applies_a_changed_config_and_names_a_broken_one() {
 
     laptop.write(file, &config.replace("[policy]", "[policy]\nprotected = ['plans.md']"));
     laptop.run(&["attach", "codex"]).fails(1, "policy.protected");
-    laptop.write(file, &config.replace("[policy]", "[policy]\nprotected_files = ['plans.md']"));
+    laptop.write(file, &config.replace("protected_files = [", "protected_files = ['plans.md', "));
     laptop.run(&["attach", "codex"]).ok();
     assert_eq!(verdict(&chat.call("Read", json!({"file_path": "plans.md"}))), "deny");
     chat.run("Read", json!({"file_path": "notes.md"}), "");
