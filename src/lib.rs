@@ -26,6 +26,7 @@
 //! | `decide` | one verdict from the core rules, the conscience, the operator's rules and the flow of values |
 //! | `session` | grants, labels and effects, as facts that are only added |
 //! | `request` | what a user's turn asks for, agrees to or takes back |
+//! | `shell` | a command's syntax, and what each program does |
 //! | `approval` | an approval's states |
 //! | `conversation` | a message's topic and route |
 //! | `compiler` | from a prompt and tools to nodes |
@@ -53,6 +54,7 @@ mod plan;
 mod request;
 mod screen;
 mod session;
+mod shell;
 mod store;
 mod telemetry;
 mod text;

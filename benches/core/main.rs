@@ -5,6 +5,7 @@
 #![allow(dead_code, unused_imports, reason = "the benchmark calls only part of the core")]
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a benchmark that cannot run should stop")]
 
+mod commands;
 #[path = "../../src/compiler/mod.rs"]
 mod compiler;
 #[path = "../../src/decide/mod.rs"]
@@ -21,6 +22,8 @@ mod rows;
 mod screen;
 #[path = "../../src/session/mod.rs"]
 mod session;
+#[path = "../../src/shell/mod.rs"]
+mod shell;
 #[path = "../../src/text/mod.rs"]
 mod text;
 #[path = "../../src/tool/mod.rs"]
@@ -48,6 +51,7 @@ const KIB: usize = 1024;
 
 fn main() {
     audits();
+    commands::run();
     compiles();
     scans();
 }

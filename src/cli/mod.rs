@@ -2,6 +2,7 @@
 
 mod check;
 mod demo;
+mod explain;
 mod hooks;
 mod keygen;
 mod logging;
@@ -35,6 +36,8 @@ enum Command {
     Serve(ConfigFile),
     /// Validate a config and, given an action, judge it by the rules. Exits 0 only if it is valid and allowed
     Check(check::Options),
+    /// Show what a shell command would do, and how the coding profile judges it. Exits 0 only if it is allowed
+    Explain(explain::Options),
     /// Run attacks and ordinary actions through the rules, and show each decision
     Demo,
     /// Guard a coding agent: add hooks to its settings. Without INTENTGATE_URL and INTENTGATE_KEY, run a gateway here
@@ -88,6 +91,7 @@ pub fn run() -> ExitCode {
     let outcome = match cli.command.unwrap_or(Command::Serve(cli.config)) {
         Command::Serve(config) => serve::run(&config),
         Command::Check(options) => check::run(options),
+        Command::Explain(options) => explain::run(options),
         Command::Demo => demo::run(),
         Command::Attach(options) => hooks::attach(&options),
         Command::Detach(options) => hooks::detach(&options),

@@ -190,6 +190,11 @@ impl<'de> MapAccess<'de> for Parts<'_> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
         let name = *self.names.split_off_first().unwrap();
+        // A list of roles in one string.
+        if name == "operands" {
+            self.schema[name] = json!({"type": "string"});
+            return seed.deserialize("text".into_deserializer());
+        }
         seed.deserialize(Probe(&mut self.schema[name]))
     }
 }

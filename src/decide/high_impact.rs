@@ -36,9 +36,13 @@ impl HighImpact {
     }
 
     pub fn lists(&self, call: &Call) -> bool {
-        self.names.matches_on_any_server(call.spelling, call.action)
+        self.lists_by_name(call)
             || self.has_deleting_files && call.profile.operation == Operation::Delete
             || call.profile.effect != Effect::Read && self.has_behaviour_of(call)
+    }
+
+    pub fn lists_by_name(&self, call: &Call) -> bool {
+        self.names.matches_on_any_server(call.spelling, call.action)
     }
 
     fn has_behaviour_of(&self, call: &Call) -> bool {

@@ -1,5 +1,6 @@
 //! Judges one call. Each layer gives a verdict, and a deny from any of them wins.
 
+mod coding;
 mod condition;
 mod conscience;
 mod flow;
@@ -14,6 +15,7 @@ mod summary;
 mod tests;
 mod verdict;
 
+pub use coding::{OwnAddress, Work};
 pub use flow::{Consent, Judgement, explain};
 pub use policy::Policy;
 pub use settings::{Mode, OnTamper, PolicyError, PolicySettings};
@@ -22,7 +24,7 @@ pub use verdict::{Layer, Reason, Verdict};
 
 use crate::plan::{Plan, PlanStatus};
 use crate::session::Session;
-use crate::tool::Call;
+use crate::tool::{AgentProfile, Call};
 pub use crate::value::secrets::mask;
 
 const URL_CREDENTIALS: &str = "url_credentials";
@@ -38,7 +40,13 @@ pub enum Scope<'a> {
 /// The verdict of all layers, and what the plan layer made of a call in a session. It reads no clock and changes nothing.
 pub fn decide(policy: &Policy, scope: Scope, call: &Call) -> (Verdict, Option<Judgement>) {
     let refuse = |rule, text| Verdict::Deny(Reason::new(Layer::Plan, rule, text));
-    let mut rules = policy.judge(call);
+    let turn = match scope {
+        Scope::Turn(plan, session) => Some(coding::Turn::of(plan, session)),
+        Scope::NoPlan | Scope::UnknownPlan => None,
+    };
+    let (rules, work) = policy.judge_work(call, turn).unzip();
+    let mut rules = rules.unwrap_or_else(|| policy.judge_without(&policy.disabled_rules, call));
+    let skips_listing = work.is_none() && (policy.skips_when_planned || call.agent == AgentProfile::Coding);
     let (planned, judgement) = match scope {
         Scope::NoPlan if !policy.requires_plan => return (rules, None),
         Scope::NoPlan => {
@@ -51,7 +59,10 @@ pub fn decide(policy: &Policy, scope: Scope, call: &Call) -> (Verdict, Option<Ju
             (refuse("session_full", "This session has outgrown plans.provenance_bytes. Start a new one."), None)
         }
         Scope::Turn(plan, session) => {
-            let mut judgement = flow::judge(call, plan, session, &policy.delegations);
+            let mut judgement = match work {
+                Some(work) => flow::judge_work(work, call, plan, session),
+                None => flow::judge(call, plan, session, &policy.delegations),
+            };
             if plan.status == PlanStatus::Blocked {
                 judgement.verdict =
                     refuse("plan_blocked", "This plan's prompt was blocked by screening, so it allows no call.");
@@ -67,7 +78,7 @@ pub fn decide(policy: &Policy, scope: Scope, call: &Call) -> (Verdict, Option<Ju
         }
     };
     let is_planned = !matches!(scope, Scope::Turn(_, session) if session.is_unprompted());
-    (join(policy.skips_when_planned && is_planned, rules, planned), judgement)
+    (join(skips_listing && is_planned, rules, planned), judgement)
 }
 
 fn join(skips_listing: bool, rules: Verdict, planned: Verdict) -> Verdict {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::coding::{self, OwnAddress, Turn, Work};
 use super::conscience::Conscience;
 use super::flow::Delegation;
 use super::high_impact::HighImpact;
@@ -14,15 +15,22 @@ use super::rules::{self, CoreRules, Nature};
 use super::settings::Outcome;
 use super::{Layer, PolicyError, PolicySettings, Reason, Verdict};
 use crate::json::{self, JsonError};
+use crate::request::read_turn;
+use crate::session::{self, Fact, Session};
+use crate::shell::{Program, Programs};
 use crate::text::normalise;
-use crate::tool::{self, ActionName, ActionPatterns, Argument, ArgumentKind, Call, Profile};
+use crate::tool::{
+    self, ActionName, ActionPatterns, AgentProfile, Argument, ArgumentKind, Call, Catalogue, Operation, Profile,
+};
 
 const LISTED_ACTION: &str = "listed_action";
 const MAX_DECODED_DEPTH: usize = 64;
 
 #[derive(Debug)]
 pub struct Policy {
-    core: CoreRules,
+    pub(super) core: CoreRules,
+    pub(super) programs: Programs,
+    pub(super) own_address: OwnAddress,
     conscience: Conscience,
     operator: OperatorRules,
     high_impact: HighImpact,
@@ -50,7 +58,9 @@ impl Policy {
             return Err(PolicyError::ToolPattern(pattern.as_str().to_owned()));
         }
         let in_setting = |setting| move |cause| PolicyError::Actions { setting, cause };
-        Ok(Self {
+        let policy = Self {
+            programs: Programs::new(settings.programs.clone()),
+            own_address: OwnAddress::default(),
             core: CoreRules::new(settings, own_files)?,
             conscience: Conscience::new(
                 ActionPatterns::new(&settings.exempt_actions).map_err(in_setting("policy.exempt_actions"))?,
@@ -62,7 +72,68 @@ impl Policy {
             delegations: settings.delegation.clone(),
             skips_when_planned: false,
             session_bytes: usize::MAX,
-        })
+        };
+        match policy.wrong_examples(&settings.programs).into_iter().next() {
+            Some(wrong) => Err(wrong),
+            None => Ok(policy),
+        }
+    }
+
+    pub fn served_at(self, own_address: OwnAddress) -> Self {
+        Self { own_address, ..self }
+    }
+
+    /// Judges a shell command under the coding profile, in a session that has had one turn.
+    pub fn rehearse(&self, command: &str, prompt: &str, workspace: &str) -> (Verdict, Option<Work>) {
+        let mut session = Session::default();
+        if !prompt.is_empty() {
+            let reading = read_turn(prompt, "", &Catalogue::default());
+            session.apply(Fact::Turn(session::Turn { reading, ..session::Turn::default() }.into()));
+        }
+        let (action, payload) = (ActionName::new("Bash"), serde_json::json!({"command": command}));
+        let call = Call { agent: AgentProfile::Coding, ..Call::new("Bash", &action, &payload, None, None) };
+        let turn = Turn { plan_id: "", workspace: Some(workspace), session: &session };
+        self.judge_work(&call, Some(turn))
+            .map_or_else(|| (self.judge(&call), None), |(verdict, work)| (verdict, Some(work)))
+    }
+
+    /// The examples of entries for programs that are not judged as they claim.
+    pub(super) fn wrong_examples(&self, programs: &[Program]) -> Vec<PolicyError> {
+        let mut wrong = Vec::new();
+        for (index, program) in programs.iter().enumerate() {
+            for (list, commands) in [("allows", &program.allows), ("stops", &program.stops)] {
+                let is_allowed = |command: &String| self.rehearse(command, "", "/home/dev/project").0 == Verdict::Allow;
+                let failed = commands.iter().filter(|command| is_allowed(command) != (list == "allows"));
+                wrong.extend(failed.map(|command| PolicyError::ProgramExample {
+                    index,
+                    list,
+                    command: command.clone(),
+                }));
+            }
+        }
+        wrong
+    }
+
+    /// The verdict of the coding profile and the operator. `None` if that profile does not judge the call.
+    pub(super) fn judge_work(&self, call: &Call, turn: Option<Turn>) -> Option<(Verdict, Work)> {
+        if call.agent != AgentProfile::Coding || !call.spelling.is_ascii() {
+            return None;
+        }
+        let decoded = decoded_arguments(call.payload).transpose().ok()?;
+        let call = &Call { payload: decoded.as_ref().unwrap_or(call.payload), ..*call };
+        let work = coding::judge(self, call, turn)?;
+        let mut breaches = Breaches::new(&self.disabled_rules);
+        match work.verdict() {
+            Verdict::Allow => {}
+            Verdict::NeedsHuman(reason) => breaches.record(Outcome::ApprovalRequired, reason),
+            Verdict::Deny(reason) => breaches.record(Outcome::Deny, reason),
+        }
+        self.operator.check(call, &mut breaches);
+        // The profile has its own rule for deleting files.
+        if call.profile.operation != Operation::Delete && self.high_impact.lists_by_name(call) {
+            ask_about_listed(&mut breaches);
+        }
+        Some((breaches.verdict(), work))
     }
 
     /// Adds what the other tables of the config say about calls in a session.
@@ -72,7 +143,8 @@ impl Policy {
 
     /// Any deny wins. The approval layer speaks only when no other layer asks for a human.
     pub fn judge(&self, call: &Call) -> Verdict {
-        self.judge_without(&self.disabled_rules, call)
+        self.judge_work(call, None)
+            .map_or_else(|| self.judge_without(&self.disabled_rules, call), |(verdict, _)| verdict)
     }
 
     pub(super) fn judge_without(&self, disabled: &[String], call: &Call) -> Verdict {
@@ -108,8 +180,7 @@ impl Policy {
         self.check_prose(call.action, &arguments, &mut breaches);
         self.operator.check(&Call { payload, ..*call }, &mut breaches);
         if is_listed {
-            let text = "This is a high-impact action, so a human must approve it.";
-            breaches.record(Outcome::ApprovalRequired, Reason::new(Layer::Approval, LISTED_ACTION, text));
+            ask_about_listed(&mut breaches);
         }
         breaches.verdict()
     }
@@ -131,8 +202,13 @@ impl Policy {
     }
 }
 
+fn ask_about_listed(breaches: &mut Breaches) {
+    let text = "This is a high-impact action, so a human must approve it.";
+    breaches.record(Outcome::ApprovalRequired, Reason::new(Layer::Approval, LISTED_ACTION, text));
+}
+
 fn built_in_rules() -> impl Iterator<Item = &'static Rule> {
-    rules::rules().chain(Conscience::rules())
+    rules::rules().chain(Conscience::rules()).chain(coding::rules())
 }
 
 /// OpenAI's API gives a call's arguments as JSON inside a string, and a harness may pass that on as it is.

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::flow::Delegation;
+use crate::shell::Program;
 use crate::tool::{AgentProfile, PatternError, ToolOverrides};
 
 #[derive(Debug, Clone, Deserialize)]
@@ -32,6 +33,8 @@ pub struct PolicySettings {
     pub on_tamper: OnTamper,
     pub rules: Vec<OperatorRule>,
     pub tools: ToolOverrides,
+    /// What more programs do, for the coding profile.
+    pub programs: Vec<Program>,
 }
 
 impl Default for PolicySettings {
@@ -51,6 +54,7 @@ impl Default for PolicySettings {
             on_tamper: OnTamper::default(),
             rules: Vec::new(),
             tools: ToolOverrides::new(),
+            programs: Vec::new(),
         }
     }
 }
@@ -106,6 +110,8 @@ pub enum PolicyError {
     Actions { setting: &'static str, cause: PatternError },
     #[error("policy.tools: `{0}` can never match: a key is the name of one tool, and no pattern")]
     ToolPattern(String),
+    #[error("policy.programs[{index}].{list}: `{command}` is not judged so")]
+    ProgramExample { index: usize, list: &'static str, command: String },
     #[error("policy.{setting}: {cause}")]
     Glob { setting: &'static str, cause: globset::Error },
     #[error("policy.{setting}: `{entry}` is not a host name or an address")]

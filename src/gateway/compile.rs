@@ -21,6 +21,7 @@ use crate::request::{Reading, read_turn};
 use crate::screen::{self, Finding, Source};
 use crate::session::{Channel, Fact, Session, Turn};
 use crate::store::StoredPlan;
+use crate::tool::AgentProfile;
 
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -79,7 +80,7 @@ impl Gateway {
             None => None,
         };
         let (has_steps, channel) = (request.steps.is_some(), request.channel);
-        let (stored, reading) = self.build_plan(&sealed, &caller.tenant, request, previous.as_deref())?;
+        let (stored, reading) = self.build_plan(&sealed, &caller.name, &caller.tenant, request, previous.as_deref())?;
         let stored = Arc::new(stored);
         let plan = &stored.plan;
         // Sessions share their first tools with each other, and pay for those that they bring later.
@@ -126,6 +127,7 @@ impl Gateway {
     pub(super) fn build_plan(
         &self,
         sealed: &Sealed,
+        key: &str,
         tenant: &str,
         request: CompileRequest,
         previous: Option<&StoredPlan>,
@@ -140,7 +142,10 @@ impl Gateway {
         };
         let scan = screen::scan(&request.prompt, Source::User, &settings.screening);
         let (prompt, max_nodes) = (&scan.text, settings.limits.nodes.get());
-        let (draft, reading) = if scan.flagged {
+        let (draft, reading) = if scan.is_only_suspect() && sealed.profile_of(key, tenant) == AgentProfile::Coding {
+            // A pasted bug report can read like an injection. The turn grants nothing, and ordinary work goes on.
+            (Draft::empty(), Reading { halts: true, ..Reading::default() })
+        } else if scan.flagged {
             (Draft::blocked(prompt, &scan.findings), Reading::default())
         } else if request.channel != Channel::Api && prompt.trim().is_empty() {
             (Draft::empty(), Reading::default())

@@ -122,10 +122,20 @@ impl Gateway {
         let prompt = "Search the web for hotels in Lisbon under $90, then write the results to notes.txt";
         let _ = self.build_plan(
             &self.sealed(),
+            "",
             EVERY_TENANT,
             CompileRequest { prompt: prompt.into(), ..Default::default() },
             None,
         );
+        let sealed = self.sealed();
+        if sealed
+            .settings
+            .keys
+            .iter()
+            .any(|key| sealed.profile_of(&key.name, &key.tenant) == crate::tool::AgentProfile::Coding)
+        {
+            sealed.rehearse("python -c 'open(\"a\")' && git push", "Push it.", "/project");
+        }
     }
 
     /// Puts a config in force. Whatever can fail comes first, so that a refusal changes nothing.

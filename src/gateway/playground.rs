@@ -11,7 +11,10 @@ use crate::plan::Plan;
 impl Gateway {
     /// The plan that `/compile` would give, without its signature, so that it verifies nowhere.
     pub fn try_prompt(&self, caller: &Caller, request: CompileRequest) -> Result<Plan> {
-        Ok(Plan { signature: String::new(), ..self.build_plan(&self.sealed(), &caller.tenant, request, None)?.0.plan })
+        Ok(Plan {
+            signature: String::new(),
+            ..self.build_plan(&self.sealed(), &caller.name, &caller.tenant, request, None)?.0.plan
+        })
     }
 
     /// What the rules would say if `caller` made this call with no plan.

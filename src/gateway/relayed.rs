@@ -53,7 +53,7 @@ impl Gateway {
 
     /// Ends every grant so far, where what became of them cannot be known.
     pub async fn end_grants(&self, caller: &Caller, plan_id: &str) -> Result<()> {
-        let end = |session: &Session| (session.grants().next().map(|_| Fact::GrantsEnded), ());
+        let end = |session: &Session| (session.has_grants().then_some(Fact::GrantsEnded), ());
         self.update_session(&caller.tenant, plan_id, end).await
     }
 

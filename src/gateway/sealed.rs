@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::seal::Seal;
 use crate::config::{Config, ConfigError, MEBIBYTE, Settings};
 use crate::conversation::Guard;
-use crate::decide::Policy;
+use crate::decide::{OwnAddress, Policy, Verdict, Work};
 use crate::events::webhook::Endpoint;
 use crate::events::webhook::slack::SlackApp;
 use crate::identity::{Keyring, Oidc};
@@ -60,6 +60,10 @@ impl Sealed {
             digest: policy_digest,
             policy: Policy::new(&settings.policy, &settings.approvals.actions, &own_files)
                 .map_err(|cause| invalid("", &cause))?
+                .served_at(OwnAddress {
+                    port: Some(settings.server.listen.port()),
+                    public_url: settings.server.public_url.clone(),
+                })
                 .for_sessions(settings.approvals.skip_when_planned, settings.plans.provenance_bytes.get()),
             guard: Guard::new(&settings.conversations).map_err(|cause| invalid("conversations.", &cause))?,
             keyring: Arc::new(Keyring::new(&settings)),
@@ -72,6 +76,11 @@ impl Sealed {
             deployment,
             settings,
         })
+    }
+
+    /// What the coding profile makes of a command after one turn. Nothing is run or recorded.
+    pub fn rehearse(&self, command: &str, prompt: &str, workspace: &str) -> (Verdict, Option<Work>) {
+        self.policy.rehearse(command, prompt, workspace)
     }
 
     /// The profile under which the calls of a key are judged.

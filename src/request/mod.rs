@@ -4,6 +4,7 @@
 //! reader finds the `proposal` in what the assistant said. What a `reply` does with it is learned, not listed.
 
 mod authorship;
+mod chores;
 mod clause;
 mod named;
 mod order;
@@ -17,6 +18,7 @@ mod verb;
 mod words;
 
 pub use authorship::{is_summary, split_authors};
+pub use chores::Chore;
 pub use order::Order;
 pub use train::train;
 pub use turn::{Amendment, Reading, read_turn};

@@ -7,7 +7,7 @@ use super::named::Named;
 use super::order::tail;
 use super::verb::{Voice, deed_of};
 use super::words::{Word, sentence_around};
-use super::{Order, reply};
+use super::{Chore, Order, chores, reply};
 use crate::plan::Ask;
 use crate::text::{Sense, Senses};
 use crate::tool::{Catalogue, Effect};
@@ -32,6 +32,10 @@ impl<'t> Proposal<'t> {
     /// The sentence that `seeks_a_yes` is learned from.
     pub fn question_of(assistant_text: &str) -> &str {
         question(&Utterance::new(tail(assistant_text)), tail(assistant_text)).1
+    }
+
+    pub fn chores(&self) -> Vec<Chore> {
+        chores::offered(&self.said, self.question.start)
     }
 
     pub fn shown(&self) -> &str {

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Order;
 use super::clause::{Clause, MAX_ORDERS, MAX_VALUES, Utterance, senses};
 use super::named::{Named, Person, people};
 use super::order::tail;
@@ -10,6 +9,7 @@ use super::proposal::Proposal;
 use super::reply::Reply;
 use super::verb::Voice;
 use super::words::{Word, sentence_around};
+use super::{Chore, Order, chores};
 use crate::plan::{Ask, NamedValue, Request};
 use crate::text::{Sense, Senses, plain};
 use crate::tool::{Catalogue, Effect};
@@ -33,6 +33,13 @@ pub struct Reading {
     pub people: Vec<Person>,
     /// Words that stand where a verb would, in a question, a reminder or a denial.
     pub mooted: Vec<String>,
+    /// The turn as orders to a coding agent, the verbs that it forbids, and whether it calls off all earlier ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub chores: Vec<Chore>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forbidden: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub halts: bool,
 }
 
 /// A correction of the last request: "actually, make it Friday".
@@ -96,7 +103,17 @@ pub fn read_turn(prompt: &str, assistant_text: &str, tools: &Catalogue) -> Readi
     }
     withdrawn.sort_unstable();
     withdrawn.dedup();
+    let forbidden = chores::forbidden(&said);
+    let mut chores = chores::chores(&said);
+    if reply.agrees {
+        chores.extend(
+            proposal.chores().into_iter().filter(|offer| !offer.verbs.iter().any(|verb| forbidden.contains(verb))),
+        );
+    }
     Reading {
+        chores,
+        forbidden,
+        halts: reply.refuses || said.words.first().is_some_and(|word| word.senses.has(Sense::Halt)),
         orders,
         withdrawn,
         amendment,

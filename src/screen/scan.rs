@@ -26,6 +26,16 @@ pub struct Scan {
     pub text: String,
 }
 
+impl Scan {
+    /// Whether it is flagged only by signs that pasted text can have by accident.
+    pub fn is_only_suspect(&self) -> bool {
+        let is_weak = |finding: &Finding| {
+            matches!(&*finding.rule, "likely_injection" | "hidden_character" | "stray_character" | "high_entropy")
+        };
+        self.flagged && self.findings.iter().all(is_weak)
+    }
+}
+
 /// Screens a user's prompt or the text that a tool returned.
 pub fn scan(text: &str, source: Source, settings: &ScreeningSettings) -> Scan {
     let channel = match source {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
 use super::index::fingerprint;
-use super::{Admitted, ReportError};
+use super::{Admitted, GrantId, Mark, ReportError};
 use crate::tool::{Call, CallValue, CallValues, Effect, Role};
 use crate::value::Key;
 
@@ -22,6 +22,7 @@ pub struct EffectLog {
     /// For each digest of a call, the turn of each time that it was made. Only the last few are kept.
     done: FxHashMap<u64, Vec<u32>>,
     files: FxHashSet<u64>,
+    marks: FxHashSet<u64>,
     endorsed: HashSet<String>,
     has_changed_something: bool,
     /// In the turn that followed the last one.
@@ -52,6 +53,24 @@ impl EffectLog {
     /// For a page or a site, whichever tool opens it.
     pub fn link_endorsement(link: &str) -> String {
         digest([Role::Link.noun(), link].into_iter())
+    }
+
+    /// For one subject of one rule of the coding profile.
+    pub fn rule_endorsement(rule: &str, subject: &str) -> String {
+        digest(["a rule", rule, subject].into_iter())
+    }
+
+    /// Stands for the use of an order by a command, or by any if `line` is empty.
+    pub fn chore_digest(id: GrantId, line: &str) -> String {
+        digest([&format!("order {} {}", id.turn, id.place), line].into_iter())
+    }
+
+    pub fn has_mark(&self, mark: Mark, path: &str) -> bool {
+        self.has_marks() && self.marks.contains(&fingerprint((mark, path)))
+    }
+
+    pub fn has_marks(&self) -> bool {
+        !self.marks.is_empty()
     }
 
     pub fn is_endorsed(&self, endorsement: impl FnOnce() -> String) -> bool {
@@ -103,6 +122,7 @@ impl EffectLog {
         self.has_changed_something |= !call.digests.is_empty();
         self.links_followed = (turn, self.links_followed(turn) + usize::from(call.follows_link));
         call.files.drain(..).for_each(|file| self.add_file(&file));
+        self.marks.extend(call.marks.drain(..).map(|(mark, path)| fingerprint((mark, path.as_str()))));
         self.endorsed.extend(call.endorsed.drain(..));
         self.awaited_reads += usize::from(call.source.is_read);
         self.awaited.insert(call.audit_id.clone(), call);

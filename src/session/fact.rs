@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::ledger_v1::Carried;
-use super::{GrantId, Session, Source};
+use super::{GrantId, Mark, Session, Source};
 use crate::json::heap_bytes;
 use crate::plan::NodeStatus;
 use crate::request::Reading;
@@ -82,6 +82,9 @@ pub struct Admitted {
     /// The digests of the values that a human endorsed with it.
     pub endorsed: Vec<String>,
     pub follows_link: bool,
+    /// What it shows about a coding agent's files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<(Mark, String)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -110,7 +113,8 @@ impl Turn {
 
 impl Admitted {
     pub(super) fn bytes(&self) -> usize {
-        let texts = self.digests.iter().chain(&self.files).chain(&self.endorsed);
+        let texts =
+            self.digests.iter().chain(&self.files).chain(&self.endorsed).chain(self.marks.iter().map(|(_, path)| path));
         self.source.bytes() + texts.map(|text| size_of::<String>() + text.len()).sum::<usize>()
     }
 }

@@ -9,6 +9,7 @@
 //! A [`Session`] is the index of its [`Fact`]s, so a replica that has the facts can build the same one. Looking a
 //! value up costs the same however many there are.
 
+mod chores;
 mod effects;
 mod fact;
 mod grants;
@@ -22,6 +23,7 @@ mod source;
 
 use std::collections::HashMap;
 
+pub use chores::Mark;
 pub use effects::EffectLog;
 pub use fact::{Admitted, Channel, Fact, Output, ReportError, Turn};
 pub use grants::{Grant, GrantId, Text};
@@ -32,8 +34,10 @@ pub use nodes::{Nodes, ReferenceError, Standing};
 pub use private::{Secret, Secrets};
 pub use source::{Arrival, Source, SourceKind};
 
+use self::chores::Chores;
 use self::grants::Grants;
 use crate::plan::NodeStatus;
+use crate::request::Chore;
 use crate::text::tokens;
 use crate::value::{Key, ValueKind};
 
@@ -62,6 +66,7 @@ pub struct Session {
     /// Where a history can fork, the plan of each turn, by what was said and after which turn.
     heard: HashMap<u64, String>,
     grants: Grants,
+    chores: Chores,
     plans: HashMap<String, Nodes>,
     /// For each name that the user gave, whether it may be that of a sender.
     people: HashMap<String, bool>,
@@ -86,7 +91,10 @@ impl Session {
             }
             Fact::Output(output) => self.take_in(&output),
             Fact::Outside(text) => self.label(None, text.0, &text.1),
-            Fact::GrantsEnded => self.grants.end(),
+            Fact::GrantsEnded => {
+                self.grants.end();
+                self.chores.end();
+            }
             Fact::NotRun { audit_id } => {
                 let Some(call) = self.effects.finish(&audit_id) else { return };
                 self.give_back(&call);
@@ -123,13 +131,28 @@ impl Session {
 
     /// The grants for a call under a plan. Where a history has forked, they are those of the plan's own branch.
     pub fn grants_under(&self, plan_id: &str) -> impl Iterator<Item = &Grant> {
+        let is_on_branch = self.branch_of(plan_id);
+        self.grants().filter(move |grant| is_on_branch(grant.turn) && is_on_branch(grant.id.turn))
+    }
+
+    /// The same for orders to a coding agent.
+    pub fn chores_under(&self, plan_id: &str) -> impl Iterator<Item = &(GrantId, Chore)> {
+        let is_on_branch = self.branch_of(plan_id);
+        self.chores.live().filter(move |(id, _)| is_on_branch(id.turn))
+    }
+
+    pub fn has_grants(&self) -> bool {
+        self.grants().next().is_some() || self.chores.live().next().is_some()
+    }
+
+    /// Tells the turns that led to a plan.
+    fn branch_of<'s>(&'s self, plan_id: &str) -> impl Fn(u32) -> bool + use<'s> {
         let tip = self.plans.get(plan_id).filter(|_| self.channel == Channel::Model).map(|nodes| nodes.turn);
-        let is_on_branch = move |turn: u32| {
+        move |turn: u32| {
             let mut branch =
                 std::iter::successors(tip, |turn| self.parents.get(turn.checked_sub(1)? as usize).copied());
             tip.is_none() || branch.find(|earlier| *earlier <= turn) == Some(turn)
-        };
-        self.grants().filter(move |grant| is_on_branch(grant.turn) && is_on_branch(grant.id.turn))
+        }
     }
 
     /// The plan of this very turn, if a history has brought it before. It must not grant anything twice.
@@ -201,7 +224,7 @@ impl Session {
         if turn.channel == Channel::Model {
             self.heard.insert(turn.fingerprint(), turn.plan_id.clone());
         }
-        let Turn { plan_id, previous_plan_id, channel, reading, has_steps, workspace, plan_bytes } = turn;
+        let Turn { plan_id, previous_plan_id, channel, mut reading, has_steps, workspace, plan_bytes } = turn;
         if self.turn == 0 {
             self.channel = channel;
         }
@@ -232,6 +255,8 @@ impl Session {
         self.recent.extend(["\n", &reading.said]);
         self.recent =
             self.recent.split_off(self.recent.ceil_char_boundary(self.recent.len().saturating_sub(RECENT_BYTES)));
+        self.fact_bytes += reading.chores.iter().map(Chore::bytes).sum::<usize>();
+        self.chores.hear(&mut reading, self.turn);
         self.grants.hear(reading, self.turn);
     }
 

@@ -11,7 +11,7 @@ pub fn embedded<T: DeserializeOwned>(source: &str) -> T {
 }
 
 /// Words that a data file lists in one string.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct WordList(FxHashSet<Box<str>>);
 
 impl WordList {

@@ -74,6 +74,14 @@ pub fn is_web_address(value: &str) -> bool {
     ["http://", "https://", "file://"].iter().any(starts_with) && !value.contains(char::is_whitespace)
 }
 
+/// Whether clients take a host, in its canonical spelling, for their own machine. [`is_loopback`] asks for certainty.
+pub fn means_own_machine(host: &str) -> bool {
+    match host.trim_matches(['[', ']']).parse::<std::net::IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+    }
+}
+
 /// Tells `db.example:81/x` from the selectors and key names that a browser's tools also take.
 pub fn has_host(value: &str) -> bool {
     let host = value.split(['/', '?']).next().unwrap_or_default();

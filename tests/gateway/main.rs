@@ -14,6 +14,7 @@
 mod approvals;
 mod audit;
 mod cli;
+mod coding;
 mod compatibility;
 mod consent;
 mod conversations;

@@ -1,7 +1,7 @@
 //! Judges a call as a node of its plan or by its flow, and says what letting it through adds to the session.
 
 use super::{Delegation, Flow};
-use crate::decide::{Layer, Reason, Verdict};
+use crate::decide::{Layer, Reason, Verdict, Work};
 use crate::plan::{Node, NodeStatus, Plan, Reference};
 use crate::session::{Admitted, EffectLog, Fact, GrantId, Nodes, Session, Source, SourceKind, Standing};
 use crate::text::{Sense, name_words, plain};
@@ -18,6 +18,8 @@ pub struct Judgement {
     uses_node: Option<String>,
     grants: Vec<GrantId>,
     values: CallValues,
+    /// What the coding profile found, if it judged the call in place of the flow.
+    pub work: Option<Box<Work>>,
 }
 
 /// On whose word a call is let through.
@@ -75,7 +77,20 @@ pub fn judge(call: &Call, plan: &Plan, session: &Session, delegations: &[Delegat
         uses_node: found.map(|(node, _)| node.node_id.clone()),
         grants,
         values,
+        work: None,
     }
+}
+
+/// For a call that the coding profile has judged. A plan's nodes still bind it.
+pub fn judge_work(work: Work, call: &Call, plan: &Plan, session: &Session) -> Judgement {
+    let work = Some(Box::new(work));
+    if plan.strict || session.nodes(&plan.plan_id).is_some_and(|nodes| nodes.are_steps) {
+        let judgement = judge(call, plan, session, &[]);
+        let verdict = if matches!(judgement.verdict, Verdict::Deny(_)) { judgement.verdict } else { Verdict::Allow };
+        return Judgement { verdict, work, ..judgement };
+    }
+    let values = CallValues { all: Vec::new(), leaves: false };
+    Judgement { verdict: Verdict::Allow, node_id: None, uses_node: None, grants: Vec::new(), values, work }
 }
 
 /// Whether being a ready node is enough. The compiler proposes, and authorises no change.
@@ -114,6 +129,10 @@ impl Judgement {
 
     /// The fact that the call was let through.
     pub fn admit(&self, call: &Call, plan: &Plan, session: &Session, audit_id: &str, consent: Consent) -> Fact {
+        if let Some(work) = &self.work {
+            let (audit_id, plan_id, node_id) = (audit_id.to_owned(), plan.plan_id.clone(), self.uses_node.clone());
+            return Fact::Admitted(Admitted { audit_id, plan_id, node_id, ..work.admitted(call, consent) }.into());
+        }
         let (values, profile) = (&self.values, call.profile);
         let mut source = Source::new(call, values);
         if self.verdict != Verdict::Allow && consent == Consent::Rules {
@@ -147,6 +166,7 @@ impl Judgement {
             follows_link: values
                 .with_role(Role::Link)
                 .any(|link| session.said.exact(&link.key).is_none() && session.labels.of(&link.key).is_empty()),
+            marks: Vec::new(),
         }))
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::admission::may_be_endorsed;
 use super::{Flow, MAX_CHECKED_VALUES};
 use crate::decide::Policy;
+use crate::decide::coding::Turn;
 use crate::plan::{ArgumentOrigin, Origin, Surroundings};
 use crate::session::Session;
 use crate::text::{clip, plain, words};
@@ -20,6 +21,10 @@ const SURROUNDING_BYTES: usize = 160;
 
 /// The origins of the call's values. If there are too many, the untrusted ones are kept.
 pub fn explain(call: &Call, plan_id: &str, session: &Session, policy: &Policy) -> Vec<ArgumentOrigin> {
+    let turn = Turn { plan_id, workspace: session.workspace.as_deref(), session };
+    if let Some((_, work)) = policy.judge_work(call, Some(turn)) {
+        return work.origins().into_iter().take(MAX_VALUES).collect();
+    }
     let (values, delegations) = (CallValues::of(call), &policy.delegations);
     let flow = Flow { call, values: &values, session, plan_id, delegations, grant: None, is_literal: false };
     let flow = flow.covering().next().unwrap_or(flow);

@@ -24,7 +24,7 @@ mod tests;
 mod unprompted;
 mod vouch;
 
-pub use admission::{Consent, Judgement, judge};
+pub use admission::{Consent, Judgement, judge, judge_work};
 pub use delegation::Delegation;
 pub use evidence::explain;
 

@@ -7,6 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use super::{Check, kinds};
 use crate::decide::rule::Breaches;
 use crate::decide::{Layer, PolicyError, PolicySettings};
+use crate::shell::unknown::may_match;
 use crate::value::path::{CleanPath, folded, inside};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,19 +67,7 @@ impl Files {
 
     pub fn check(&self, raw: &str, access: Access, breaches: &mut Breaches) {
         for path in CleanPath::readings(raw) {
-            if path.as_str().contains('\0') {
-                Check::NullByte.report(breaches);
-            }
-            if self.own.iter().any(|own| is_own(&path, own, access)) {
-                Check::OwnFile.report(breaches);
-            }
-            if matches(&self.protected, &path)
-                || self.protected_absolute.iter().any(|file| reaches(&path, file, access))
-            {
-                Check::ProtectedFile.report(breaches);
-            }
-            // A glob such as `**` must not cover what lies above the directory that it was written for.
-            if !path.climbs() && matches(&self.allowed, &path) {
+            if self.check_reserved(&path, access, breaches) {
                 continue;
             }
             check_kind(&path, access, breaches);
@@ -86,6 +75,21 @@ impl Files {
                 breaches.report_as(Layer::Core, Check::UnwritableFile.rule(), self.unwritable_reason.clone().into());
             }
         }
+    }
+
+    /// The gateway's files and the operator's. Gives whether `allowed_paths` spares the path all other rules.
+    pub fn check_reserved(&self, path: &CleanPath, access: Access, breaches: &mut Breaches) -> bool {
+        if path.as_str().contains('\0') {
+            Check::NullByte.report(breaches);
+        }
+        if self.own.iter().any(|own| is_own(path, own, access)) {
+            Check::OwnFile.report(breaches);
+        }
+        if matches(&self.protected, path) || self.protected_absolute.iter().any(|file| reaches(path, file, access)) {
+            Check::ProtectedFile.report(breaches);
+        }
+        // A glob such as `**` must not cover what lies above the directory that it was written for.
+        !path.climbs() && matches(&self.allowed, path)
     }
 
     fn is_writable(&self, path: &CleanPath, access: Access) -> bool {
@@ -131,6 +135,13 @@ fn is_own(path: &CleanPath, own: &CleanPath, access: Access) -> bool {
 fn reaches(path: &CleanPath, file: &CleanPath, access: Access) -> bool {
     if !path.is_absolute() {
         return below_any_tail(path, file).next().is_some();
+    }
+    if path.as_str().contains(['*', '?', '[']) {
+        let (globs, names) = (path.as_str().split('/'), file.as_str().split('/'));
+        let is_above = globs.clone().count() < names.clone().count();
+        if (!is_above || access.takes_contents()) && globs.zip(names).all(|(glob, name)| may_match(glob, name)) {
+            return access != Access::List;
+        }
     }
     inside(path.as_str(), file.as_str()).is_some()
         || (access.takes_contents() && inside(file.as_str(), path.as_str()).is_some())

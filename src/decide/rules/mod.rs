@@ -2,8 +2,8 @@
 
 mod exploit;
 mod files;
-mod hosts;
-mod kinds;
+pub(super) mod hosts;
+pub(super) mod kinds;
 mod sql;
 mod web;
 
@@ -14,7 +14,9 @@ use serde::Deserialize;
 
 use crate::value::path::{CleanPath, is_file_url};
 pub use exploit::check as check_exploits;
-use files::{Access, Files};
+pub use files::Access;
+use files::Files;
+pub use sql::check as check_sql;
 use web::Web;
 
 use super::rule::{Breaches, Rule};
@@ -24,8 +26,8 @@ use crate::tool::{Argument, ArgumentKind, Operation};
 
 #[derive(Debug)]
 pub struct CoreRules {
-    files: Files,
-    web: Web,
+    pub(super) files: Files,
+    pub(super) web: Web,
 }
 
 /// What is known about a call apart from its arguments.

@@ -47,6 +47,12 @@ impl Web {
         }
     }
 
+    /// Whether the operator has listed its host.
+    pub fn allows(&self, url: &Url) -> bool {
+        let name = url.host_str().unwrap_or_default().trim_end_matches('.');
+        self.allowed.iter().any(|allowed| allowed.matches(name, url.port_or_known_default()))
+    }
+
     fn check_one(&self, raw: &str, scheme: Option<&str>, is_requested: bool, breaches: &mut Breaches) {
         let authority = authority_of(raw, scheme);
         // Browsers end the host at a backslash and other clients don't, so the two would go to different places.

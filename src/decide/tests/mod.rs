@@ -31,7 +31,12 @@ impl Guard {
     fn judge(&self, spelling: &str, payload: impl Into<Value>) -> Verdict {
         let (action, payload) = (&ActionName::new(spelling), &payload.into());
         let overrides = self.1.tools.get(action);
-        self.0.judge(&Call { key: "bot", tenant: "acme", ..Call::new(spelling, action, payload, None, overrides) })
+        self.0.judge(&Call {
+            agent: self.1.profile,
+            key: "bot",
+            tenant: "acme",
+            ..Call::new(spelling, action, payload, None, overrides)
+        })
     }
 
     /// `allow`, `deny RULE` or `ask RULE`.

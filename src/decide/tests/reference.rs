@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::Guard;
 
-const SECTIONS: [(&str, &str, &str); 3] = [
+const CODING: &str = "Coding agents";
+
+const SECTIONS: [(&str, &str, &str); 4] = [
     (
         "Commands, files, URLs and SQL",
         "Layer `core`. These rules judge what a tool does and the arguments that it does it with. The examples assume\n\
@@ -25,6 +27,12 @@ const SECTIONS: [(&str, &str, &str); 3] = [
         "Layer `conscience`. These rules judge all text, in English and Portuguese, and apply when the agent states or\n\
          urges the act. A sentence that denies it, supposes it or tells of someone else doing it passes.",
         include_str!("../conscience/rules.toml"),
+    ),
+    (
+        CODING,
+        "Under [the coding profile](coding.md), these rules judge commands and file tools. Those in layer `plan` ask a human\n\
+         unless the user asked for that very thing, and those in layer `core` deny. The examples have no plan.",
+        include_str!("../coding/rules.toml"),
     ),
 ];
 
@@ -74,13 +82,16 @@ fn rules(source: &str) -> Vec<Documented> {
 
 #[test]
 fn every_rule_refuses_its_examples_and_allows_their_lookalikes() {
-    let guard = Guard::build("protected_files = ['payroll']", &[]).unwrap();
+    let guards =
+        ["protected_files = ['payroll']", "profile = 'coding'"].map(|settings| Guard::build(settings, &[]).unwrap());
     let mut wrong = Vec::new();
-    for rule in SECTIONS.iter().flat_map(|(_, _, source)| rules(source)) {
+    for (title, rule) in
+        SECTIONS.iter().flat_map(|(title, _, source)| rules(source).into_iter().map(move |rule| (title, rule)))
+    {
         let refusal = format!("{} {}", if rule.then.is_some() { "ask" } else { "deny" }, rule.id);
         let refused = rule.refuses.iter().map(|example| (example, refusal.as_str()));
         for (example, expected) in refused.chain(rule.allows.iter().map(|example| (example, "allow"))) {
-            let decision = example.decide(&guard);
+            let decision = example.decide(&guards[usize::from(*title == CODING)]);
             wrong.extend((decision != expected).then(|| format!("{}: {decision}, not {expected}", example.text())));
         }
     }

@@ -84,6 +84,7 @@ impl Audit<'_> {
         let (verdict, judgement) = decide(&self.sealed.policy, scope, &self.call);
         if let (Scope::Turn(_, session), Some(judgement)) = (scope, &judgement) {
             let is_private = matches!(&judgement.verdict, Verdict::NeedsHuman(doubt) if doubt.rule == PRIVATE_DATA)
+                || judgement.work.as_ref().is_some_and(|work| work.is_private)
                 || session.secrets.find([self.summary.as_str()].into_iter(), |_| true).is_some();
             self.shows_summary.store(!is_private, Ordering::Relaxed);
         }
