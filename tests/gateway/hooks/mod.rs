@@ -1,6 +1,7 @@
 //! `attach`, `detach` and `hook`, with events as the agents send them. `tests/agents` runs the agents themselves.
 
 mod attach;
+mod coding;
 mod cursor;
 mod faults;
 mod local;
