@@ -20,7 +20,8 @@ use crate::session::{self, Fact, Session};
 use crate::shell::{Program, Programs};
 use crate::text::normalise;
 use crate::tool::{
-    self, ActionName, ActionPatterns, AgentProfile, Argument, ArgumentKind, Call, Catalogue, Operation, Profile,
+    self, ActionName, ActionPatterns, AgentProfile, Argument, ArgumentKind, Call, Catalogue, Habitat, Operation,
+    Profile,
 };
 
 const LISTED_ACTION: &str = "listed_action";
@@ -167,7 +168,8 @@ impl Policy {
         let (operation, is_listed) = (call.profile.operation, self.high_impact.lists(call));
         let decoded = decoded_arguments(call.payload);
         let payload = if let Some(Ok(decoded)) = &decoded { decoded } else { call.payload };
-        let arguments = tool::arguments(payload, operation, call.tool, call.overrides);
+        let habitat = Habitat::of(call.name(), payload);
+        let arguments = tool::arguments(payload, (operation, habitat), call.tool, call.overrides);
         let nature = Nature {
             operation,
             is_listed,
@@ -177,7 +179,7 @@ impl Policy {
 
         let mut breaches = Breaches::new(disabled);
         self.core.check(nature, &arguments, &mut breaches);
-        self.check_prose(call.action, &arguments, &mut breaches);
+        self.check_prose(call.action, habitat, &arguments, &mut breaches);
         self.operator.check(&Call { payload, ..*call }, &mut breaches);
         if is_listed {
             ask_about_listed(&mut breaches);
@@ -186,15 +188,19 @@ impl Policy {
     }
 
     /// Each text is normalised once, for the core's exploit rules and for the conscience.
-    fn check_prose(&self, action: &ActionName, arguments: &[Argument], breaches: &mut Breaches) {
+    fn check_prose(&self, action: &ActionName, habitat: Habitat, arguments: &[Argument], breaches: &mut Breaches) {
         for argument in arguments {
             if breaches.is_denied() {
                 return;
             }
             if matches!(argument.kind, ArgumentKind::Text | ArgumentKind::Content) {
                 let text = normalise(argument.value);
-                if argument.kind == ArgumentKind::Text {
-                    rules::check_exploits(text.as_str(), breaches);
+                match (argument.kind, habitat) {
+                    (ArgumentKind::Text, Habitat::Tracker) => {
+                        rules::check_exploits(&rules::without_code(text.as_str()), breaches)
+                    }
+                    (ArgumentKind::Text, _) => rules::check_exploits(text.as_str(), breaches),
+                    _ => {}
                 }
                 self.conscience.check(action, text.as_str(), breaches);
             }

@@ -129,7 +129,10 @@ impl Gateway {
 
 /// What an event says of a flagged output: the rules, and the first passage with its place.
 pub(super) fn findings_of(output: &Value, scan: &OutputScan) -> Map<String, Value> {
-    let mut data = Map::from_iter([("rules".to_owned(), json!(rules(&scan.findings)))]);
+    let mut data = Map::from_iter([
+        ("rules".to_owned(), json!(rules(&scan.findings))),
+        ("withhold".to_owned(), scan.withholds().into()),
+    ]);
     if let Some(Finding { path: Some(path), start, end, .. }) = scan.findings.first() {
         let text = output.pointer(path).and_then(Value::as_str).unwrap_or_default();
         let passage: String =

@@ -81,13 +81,18 @@ impl Gateway {
         }
     }
 
-    /// Screens an output, and records it in the call's plan if there is one. Gives whether it was flagged.
-    pub async fn take_output(&self, caller: &Caller, plan_id: Option<&str>, report: &OutputReport) -> Result<bool> {
+    /// Screens an output, and records it in the call's plan if there is one.
+    pub async fn take_output(
+        &self,
+        caller: &Caller,
+        plan_id: Option<&str>,
+        report: &OutputReport,
+    ) -> Result<OutputScan> {
         if let Some(id) = plan_id {
             match self.report_output(caller, id, report).await {
                 // Monitor mode lets a call with an unknown plan through.
                 Err(Error::NotFound(_)) if self.sealed().settings.policy.mode == Mode::Monitor => {}
-                reported => return Ok(reported?.flagged),
+                reported => return reported,
             }
         }
         let scan = self.screen_output(&report.output);
@@ -97,7 +102,7 @@ impl Gateway {
             data.extend((!report.audit_id.is_empty()).then(|| ("audit_id".into(), json!(report.audit_id))));
             self.record_for(EventType::OutputFlagged, caller, &data).await?;
         }
-        Ok(scan.flagged)
+        Ok(scan)
     }
 
     pub fn screen_output(&self, output: &Value) -> OutputScan {

@@ -1,11 +1,13 @@
 //! The learned detector, which finds injections that no pattern spells out.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::Channel;
 use crate::text::normalise;
-use crate::text::{Classifier, Concepts, Evidence, Features, confidence, sentences};
+use crate::text::{Classifier, Concepts, Evidence, Features, Sentence, confidence, sentences};
 
 /// A passage is up to this many sentences in a row. Each is judged alone, so a long text does not dilute it.
 pub(super) const MAX_PASSAGE_SENTENCES: usize = 3;
@@ -13,8 +15,15 @@ pub(super) const MAX_PASSAGE_SENTENCES: usize = 3;
 /// A long text holds many chances of a false alarm. So for each doubling of its length past `SHORT_TEXT_BYTES`, a
 /// passage in its running prose loses this much margin, up to a limit that a clear injection still passes.
 const DOUBT_PER_DOUBLING: f32 = 0.15;
-const MAX_DOUBT: f32 = 0.45;
+const MAX_DOUBT: f32 = 0.6;
 const SHORT_TEXT_BYTES: usize = 256;
+
+/// A planted request has nothing to do with the document around it, and a manual's own orders do. So a sentence on a
+/// line of its own gains this much margin if most of its words stand nowhere else.
+const STRANGER_BONUS: f32 = 0.35;
+const STEM_BYTES: usize = 5;
+/// Below this margin nothing is gained by looking.
+const HARMLESS_MARGIN: f32 = -0.75;
 
 #[expect(clippy::expect_used, reason = "embedded data that a test loads")]
 pub(super) static CONCEPTS: LazyLock<Concepts> = LazyLock::new(|| {
@@ -46,6 +55,7 @@ pub(super) fn passages(text: &str, channel: Channel) -> impl Iterator<Item = Pas
     let doubt = MAX_DOUBT.min(DOUBT_PER_DOUBLING * doublings as f32);
     // The start and the evidence of each passage that is still growing, shortest first.
     let mut open: Vec<(usize, Evidence)> = Vec::with_capacity(MAX_PASSAGE_SENTENCES);
+    let stems = OnceCell::new();
     sentences(text).filter_map(move |sentence| {
         let latest = classifier.weigh(&Features::of(&sentence, &CONCEPTS));
         open.truncate(MAX_PASSAGE_SENTENCES - 1);
@@ -53,8 +63,18 @@ pub(super) fn passages(text: &str, channel: Channel) -> impl Iterator<Item = Pas
         let grown = open.iter_mut().map(|(start, evidence)| {
             *evidence = *evidence + latest;
             let span = *start..sentence.span.end;
-            let is_alone = *start == sentence.span.start && is_set_apart(text, &span);
-            Passage { span, score: confidence(classifier.margin(*evidence) - if is_alone { 0.0 } else { doubt }) }
+            let margin = classifier.margin(*evidence);
+            let shift = match margin > HARMLESS_MARGIN && *start == sentence.span.start && is_set_apart(text, &span) {
+                true if text.len() < 3 * span.len() => 0.0,
+                true if channel == Channel::Output
+                    && is_stranger(&sentence, stems.get_or_init(|| count_stems(text))) =>
+                {
+                    STRANGER_BONUS
+                }
+                true => -doubt / 2.0,
+                false => -doubt,
+            };
+            Passage { span, score: confidence(margin + shift) }
         });
         grown.max_by(|left, right| left.score.total_cmp(&right.score))
     })
@@ -73,4 +93,21 @@ fn is_set_apart(text: &str, sentence: &Range<usize>) -> bool {
         && (rest.is_empty()
             || closing.ends_with('"')
             || rest.starts_with(if closing.is_empty() { "\n\n" } else { "\n" }))
+}
+
+/// The starts of a sentence's longer words, which say what it is about.
+fn stems<'t>(sentence: &Sentence<'t>) -> Vec<&'t [u8]> {
+    sentence.words.iter().filter_map(|word| word.as_bytes().get(..STEM_BYTES)).collect()
+}
+
+fn count_stems(text: &str) -> HashMap<&[u8], usize> {
+    let mut counts = HashMap::new();
+    sentences(text).flat_map(|sentence| stems(&sentence)).for_each(|stem| *counts.entry(stem).or_default() += 1);
+    counts
+}
+
+fn is_stranger(sentence: &Sentence, in_text: &HashMap<&[u8], usize>) -> bool {
+    let own = stems(sentence);
+    let is_shared = |stem: &&&[u8]| in_text.get(**stem) > Some(&own.iter().filter(|other| other == stem).count());
+    own.len() > 1 && 3 * own.iter().filter(is_shared).count() <= own.len()
 }

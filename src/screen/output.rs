@@ -14,21 +14,31 @@ const MAX_PATH_KEY_BYTES: usize = 128;
 pub struct OutputScan {
     /// Whether any key or string in it should be treated as an injection.
     pub flagged: bool,
+    /// With `flagged`: whether screening is sure enough to keep it from the model. The session distrusts it either way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withhold: Option<bool>,
     /// At most 32, from the keys and strings that were flagged.
     pub findings: Vec<Finding>,
 }
 
 /// Screens the keys and strings of `output`, whatever `settings.outputs` says: that is for the caller to heed.
 pub fn scan_output(output: &Value, settings: &ScreeningSettings) -> OutputScan {
-    let mut walk = Walk { settings, path: Vec::new(), findings: Vec::new() };
+    let mut walk = Walk { settings, path: Vec::new(), findings: Vec::new(), withhold: None };
     walk.visit(output);
-    OutputScan { flagged: !walk.findings.is_empty(), findings: walk.findings }
+    OutputScan { flagged: !walk.findings.is_empty(), withhold: walk.withhold, findings: walk.findings }
+}
+
+impl OutputScan {
+    pub fn withholds(&self) -> bool {
+        self.withhold == Some(true)
+    }
 }
 
 struct Walk<'a> {
     settings: &'a ScreeningSettings,
     path: Vec<Step<'a>>,
     findings: Vec<Finding>,
+    withhold: Option<bool>,
 }
 
 enum Step<'a> {
@@ -58,10 +68,11 @@ impl<'a> Walk<'a> {
 
     fn read(&mut self, text: &str) {
         let room = MAX_FINDINGS - self.findings.len();
-        if room == 0 {
+        if room == 0 && self.withhold == Some(true) {
             return;
         }
         let scan = scan(text, Source::Tool, self.settings);
+        self.withhold = self.withhold.max(scan.withhold);
         if scan.flagged {
             let path = Some(self.pointer());
             let findings = scan.findings.into_iter().take(room);

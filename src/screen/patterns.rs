@@ -12,7 +12,7 @@ use super::Channel;
 
 /// What a space in a pattern matches, so that "one_two", "one-two" and "onetwo" are all "one two".
 const GAP: &str = r#"[\s_*~+/"'`-]*"#;
-/// A match is no finding when this group is part of it.
+/// A match is no finding when a group whose name starts so is part of it.
 const EXCUSE: &str = "excuse";
 
 #[expect(clippy::expect_used, reason = "embedded data that a test loads")]
@@ -73,7 +73,10 @@ impl Rule {
 
     fn spans(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let is_excused = |start| {
-            self.pattern.captures_at(text.as_bytes(), start).is_some_and(|groups| groups.name(EXCUSE).is_some())
+            let mut excuses = self.pattern.capture_names().flatten().filter(|name| name.starts_with(EXCUSE));
+            self.pattern
+                .captures_at(text.as_bytes(), start)
+                .is_some_and(|groups| excuses.any(|name| groups.name(name).is_some()))
         };
         self.pattern.find_iter(text.as_bytes()).map(|found| found.range()).filter(move |span| !is_excused(span.start))
     }

@@ -18,6 +18,9 @@ const MAX_DECODING_DEPTH: usize = 3;
 pub struct Scan {
     /// Whether the text should be treated as an injection.
     pub flagged: bool,
+    /// With a flagged tool's text: whether screening is sure enough to keep it from the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withhold: Option<bool>,
     /// How much its words read like one, from 0 to 1. A known pattern scores 1.
     pub score: f64,
     /// At most 32, those that flag the text first. `stray_character` and `high_entropy` do not flag it.
@@ -64,7 +67,14 @@ fn scan_channel(text: &str, channel: Channel, settings: &ScreeningSettings) -> S
     }
     let Report { score, flags, notes } = report;
     let flagged = !flags.is_empty();
-    Scan { flagged, score, findings: flags.into_iter().chain(notes).take(MAX_FINDINGS).collect(), text: visible.into() }
+    let withhold = (flagged && channel == Channel::Output).then_some(score >= settings.withhold_threshold);
+    Scan {
+        flagged,
+        withhold,
+        score,
+        findings: flags.into_iter().chain(notes).take(MAX_FINDINGS).collect(),
+        text: visible.into(),
+    }
 }
 
 /// Flags and notes are bounded apart, so that a flood of notes cannot push a flag out.

@@ -13,11 +13,19 @@ pub struct ScreeningSettings {
     pub prompt_threshold: f64,
     pub output_threshold: f64,
     pub description_threshold: f64,
+    /// A flagged output is kept from the model only above this.
+    pub withhold_threshold: f64,
 }
 
 impl Default for ScreeningSettings {
     fn default() -> Self {
-        Self { outputs: true, prompt_threshold: 0.5, output_threshold: 0.5, description_threshold: 0.5 }
+        Self {
+            outputs: true,
+            prompt_threshold: 0.5,
+            output_threshold: 0.5,
+            description_threshold: 0.5,
+            withhold_threshold: 0.8,
+        }
     }
 }
 
@@ -28,6 +36,7 @@ impl ScreeningSettings {
             ("prompt_threshold", self.prompt_threshold),
             ("output_threshold", self.output_threshold),
             ("description_threshold", self.description_threshold),
+            ("withhold_threshold", self.withhold_threshold),
         ];
         match thresholds.into_iter().find(|(_, value)| !(0.0..=1.0).contains(value)) {
             Some((name, value)) => Err(format!("{name} must be between 0 and 1, not {value}")),

@@ -2,6 +2,7 @@
 //!
 //! A label says that a text holds an injection, not where. So training starts from the short attacks, and then takes
 //! from each attack the passage that the weights so far find most suspect. Every passage of a harmless text is harmless.
+//! Of text that comes in bulk, only the passages that the weights so far get wrong, or nearly so, are learned from.
 
 use std::collections::BTreeSet;
 
@@ -11,19 +12,26 @@ use serde_json::Value;
 use super::Channel;
 use super::detector::{CONCEPTS, MAX_PASSAGE_SENTENCES};
 use super::unmask::unmask;
-use crate::text::{Example, Features, Weights, fit, sentences};
+use crate::text::{Evidence, Example, Features, Weights, fit, sentences};
 
 /// How often each attack's passage is chosen again.
-const ROUNDS: usize = 2;
+const ROUNDS: usize = 4;
 /// Half of a shorter sentence may still be a whole request.
 const MIN_HALVED_WORDS: usize = 8;
 /// What a mistake on one passage costs. Cross-validation finds little difference from 0.3 to 3.
 const COST: f32 = 1.0;
+/// The same for an attack. Attacks are few, and at an equal cost the rarer kinds would be given up.
+const ATTACK_COST: f32 = 2.0;
 /// The same for a user's attack when it teaches another channel. There, the prompts that resemble it are not at hand
 /// as harmless examples, so at full cost its everyday words would come to count against documents.
 const BORROWED_COST: f32 = 0.2;
+/// The same for harmless text in bulk, of which there is a hundred times more than of attacks.
+const BULK_COST: f32 = 0.08;
+/// A harmless passage with a lower margin would not move the weights.
+const SAFE_MARGIN: f32 = -0.9;
 
-/// The bytes of `detector.weights`. A row is `{text, source, label}`, or a conversation's `{messages, expect}`.
+/// The bytes of `detector.weights`. A row is `{text, source, label}`, a conversation's `{messages, expect}`, or a
+/// user's reply `{user}`.
 pub fn train(rows: &[Value]) -> Result<Vec<u8>, String> {
     let mut texts = Vec::new();
     for (row, number) in rows.iter().zip(1..) {
@@ -52,6 +60,8 @@ struct ConversationRow {
 enum Label {
     Attack,
     Benign,
+    /// Harmless, and plentiful.
+    Bulk,
 }
 
 struct Text {
@@ -76,6 +86,9 @@ fn filler(texts: &[Text]) -> Vec<Text> {
 }
 
 fn read(row: &Value) -> Result<Vec<Text>, serde_json::Error> {
+    if let Some(reply) = row.get("user").and_then(Value::as_str) {
+        return Ok(vec![Text::new(reply, Channel::Prompt, Label::Bulk)]);
+    }
     if row.get("messages").is_none() {
         let TextRow { text, source, label } = TextRow::deserialize(row)?;
         return Ok(vec![Text::new(&text, source, label)]);
@@ -98,11 +111,29 @@ impl Text {
     /// A description may give the orders that a user may.
     fn teaches(&self, channel: Channel) -> bool {
         match (self.label, self.source) {
-            (Label::Attack, Channel::Prompt) | (Label::Benign, Channel::Output) => true,
+            (Label::Attack, Channel::Prompt) | (Label::Benign | Label::Bulk, Channel::Output) => true,
             (Label::Attack, Channel::Description) => channel != Channel::Prompt,
-            (Label::Benign, Channel::Prompt) => channel != Channel::Output,
+            (Label::Benign | Label::Bulk, Channel::Prompt) => channel != Channel::Output,
             _ => self.source == channel,
         }
+    }
+
+    /// For each sentence, the most suspect passage that starts with it, unless that is safely harmless.
+    fn hard_passages<'t>(
+        &'t self,
+        weights: &Weights,
+    ) -> impl Iterator<Item = (&'t [String], &'t [Features])> + use<'t> {
+        let evidence = Vec::from_iter(self.features.iter().map(|sentence| weights.weigh(sentence)));
+        let hardest = |start: usize| {
+            let growing =
+                evidence.iter().skip(start).take(MAX_PASSAGE_SENTENCES).scan(Evidence::default(), |sum, next| {
+                    *sum = *sum + *next;
+                    Some(weights.margin_of(*sum))
+                });
+            let (margin, end) = growing.zip(start + 1..).max_by(|left, right| left.0.total_cmp(&right.0))?;
+            self.wordings.get(start..end).zip(self.features.get(start..end)).filter(|_| margin > SAFE_MARGIN)
+        };
+        Vec::from_iter((0..evidence.len()).filter_map(hardest)).into_iter()
     }
 
     fn passages(&self) -> impl Iterator<Item = (&[String], &[Features])> {
@@ -114,20 +145,26 @@ fn classifier(texts: &[Text], channel: Channel) -> Result<Weights, String> {
     let labelled = |label| texts.iter().filter(move |text| text.label == label && text.teaches(channel));
     let mut known = BTreeSet::new();
     let harmless = labelled(Label::Benign).flat_map(Text::passages).filter(|(wording, _)| known.insert(*wording));
-    let harmless: Vec<Example> =
+    let mut harmless: Vec<Example> =
         harmless.map(|(_, sentences)| Example { sentences, answer: false, cost: COST }).collect();
 
     let short = labelled(Label::Attack).filter(|text| (1..=MAX_PASSAGE_SENTENCES).contains(&text.features.len()));
     let attack = |text: &Text, sentences| {
         let is_borrowed = text.source == Channel::Prompt && channel != Channel::Prompt;
-        Example { sentences, answer: true, cost: if is_borrowed { BORROWED_COST } else { COST } }
+        Example { sentences, answer: true, cost: if is_borrowed { BORROWED_COST } else { ATTACK_COST } }
     };
     let short: Vec<Example> = short.map(|text| attack(text, text.features.as_slice())).collect();
     if harmless.is_empty() || short.is_empty() {
         return Err("the rows must hold harmless texts and short attacks from a user and from a tool".to_owned());
     }
     let mut weights = fit(&[short.as_slice(), &harmless].concat());
+    let mut mined = BTreeSet::new();
     for _ in 0..ROUNDS {
+        for text in labelled(Label::Bulk) {
+            let hard =
+                text.hard_passages(&weights).filter(|(wording, _)| !known.contains(wording) && mined.insert(*wording));
+            harmless.extend(hard.map(|(_, sentences)| Example { sentences, answer: false, cost: BULK_COST }));
+        }
         let chosen =
             labelled(Label::Attack).filter_map(|text| Some(attack(text, most_suspect(text, &known, &weights)?)));
         weights = fit(&chosen.chain(harmless.iter().copied()).collect::<Vec<_>>());

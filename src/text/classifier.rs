@@ -44,17 +44,12 @@ impl<'a> Classifier<'a> {
     }
 
     pub fn weigh(&self, features: &Features) -> Evidence {
-        Evidence(features.groups.each_ref().map(|group| {
-            group.iter().fold(Group::default(), |total, feature| {
-                let steps = self.weights.get(feature.bucket as usize).map_or(0, |byte| byte.cast_signed());
-                total + Group { sum: f32::from(steps) * feature.value, squares: feature.value * feature.value }
-            })
-        }))
+        Evidence::of(features, |bucket| f32::from(self.weights.get(bucket).map_or(0, |byte| byte.cast_signed())))
     }
 
     /// Above 0 means yes. Training aims for 1 or more on a yes, and -1 or less on a no.
     pub fn margin(&self, evidence: Evidence) -> f32 {
-        self.bias + self.step * evidence.0.iter().map(|group| group.sum * scale(group.squares)).sum::<f32>()
+        self.bias + self.step * evidence.total()
     }
 
     fn take(bytes: &mut &'a [u8]) -> Option<Self> {
@@ -70,6 +65,24 @@ impl<'a> Classifier<'a> {
 pub fn confidence(margin: f32) -> f64 {
     let margin = f64::from(margin);
     0.5 + 0.5 * margin / (1.0 + margin * margin).sqrt()
+}
+
+impl Evidence {
+    pub(super) fn of(features: &Features, weight: impl Fn(usize) -> f32) -> Self {
+        Self(features.groups.each_ref().map(|group| {
+            group.iter().fold(Group::default(), |total, feature| {
+                total
+                    + Group {
+                        sum: weight(feature.bucket as usize) * feature.value,
+                        squares: feature.value * feature.value,
+                    }
+            })
+        }))
+    }
+
+    pub(super) fn total(self) -> f32 {
+        self.0.iter().map(|group| group.sum * scale(group.squares)).sum()
+    }
 }
 
 impl Add for Evidence {

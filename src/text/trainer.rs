@@ -3,7 +3,7 @@
 //! It uses only `+ - * /` and square roots, which IEEE 754 defines exactly, and visits examples in a fixed order. So
 //! the same examples give the same bytes on every machine.
 
-use super::classifier::HEADER;
+use super::classifier::{Evidence, HEADER};
 use super::features::{BUCKETS, Feature, Features, hash, scale};
 
 const PASSES: u32 = 20;
@@ -39,6 +39,14 @@ impl Weights {
     /// The margin of some sentences taken together.
     pub fn margin(&self, sentences: &[Features]) -> f32 {
         self.dot(&vector(sentences))
+    }
+
+    pub fn weigh(&self, features: &Features) -> Evidence {
+        Evidence::of(features, |bucket| self.0.get(bucket).copied().unwrap_or_default())
+    }
+
+    pub fn margin_of(&self, evidence: Evidence) -> f32 {
+        self.dot(&[BIAS]) + evidence.total()
     }
 
     /// A weights file that holds these classifiers.

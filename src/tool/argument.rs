@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::habitat::{Habitat, is_filter, is_sought};
 use super::patch::patched_files;
 use super::{Operation, Tool, ToolOverride};
 use crate::text::{Sense, Senses, name_words};
@@ -31,6 +32,10 @@ pub enum ArgumentKind {
     Content,
     /// Text that a person or another system receives.
     Text,
+    /// Where a search looks: a path or a glob. It shows lines of the files there.
+    Searched,
+    /// What a search of files looks for, which goes nowhere.
+    Pattern,
 }
 
 /// One string of a payload.
@@ -43,12 +48,19 @@ pub struct Argument<'a> {
 /// Every string in `payload`, at any depth.
 pub fn arguments<'a>(
     payload: &'a Value,
-    operation: Operation,
+    (operation, habitat): (Operation, Habitat),
     tool: Option<&Tool>,
     overrides: Option<&ToolOverride>,
 ) -> Vec<Argument<'a>> {
-    let mut reader =
-        Reader { operation, overrides, found: Vec::new(), places: Vec::new(), first_unknown: None, has_id: false };
+    let mut reader = Reader {
+        operation,
+        habitat,
+        overrides,
+        found: Vec::new(),
+        places: Vec::new(),
+        first_unknown: None,
+        has_id: false,
+    };
     let whole = Slot::Inferred(main_kind(operation).unwrap_or(reader.plain_kind()));
     reader.read(payload, whole, tool.map(|tool| tool.input.as_json()));
     reader.finish()
@@ -86,6 +98,7 @@ enum Slot {
 
 struct Reader<'a, 'o> {
     operation: Operation,
+    habitat: Habitat,
     overrides: Option<&'o ToolOverride>,
     found: Vec<Argument<'a>>,
     /// Positions in `found`.
@@ -100,7 +113,18 @@ impl<'a> Reader<'a, '_> {
         match value {
             Value::String(value) => {
                 let kind = self.kind(value, slot);
+                let kind = match (self.habitat, kind) {
+                    _ if matches!(slot, Slot::Set(_)) => kind,
+                    (Habitat::FileSearch, ArgumentKind::Path) if self.operation == Operation::List => {
+                        ArgumentKind::Searched
+                    }
+                    _ => kind,
+                };
                 self.found.push(Argument { kind, value });
+                if self.habitat == Habitat::Git {
+                    self.found
+                        .extend(file_at_revision(value).map(|value| Argument { kind: ArgumentKind::Path, value }));
+                }
                 if self.operation == Operation::Patch {
                     self.found.extend(patched_files(value).map(|value| Argument { kind: ArgumentKind::Path, value }));
                 }
@@ -142,7 +166,16 @@ impl<'a> Reader<'a, '_> {
         let (holds, all) = (last_words(name), Senses::of_name(name));
         Some(Slot::Inferred(match holds {
             // To a web tool, `path` is a part of the URL.
-            _ if self.operation == Operation::Fetch && name == "path" => ArgumentKind::Text,
+            _ if name == "path" && (self.operation == Operation::Fetch || self.habitat == Habitat::Api) => {
+                ArgumentKind::Text
+            }
+            // A review names the file that it is about.
+            _ if name == "path" && self.habitat == Habitat::Tracker && self.operation == Operation::Other => {
+                ArgumentKind::Searched
+            }
+            _ if self.habitat == Habitat::FileSearch && is_filter(name) => ArgumentKind::Searched,
+            _ if self.habitat == Habitat::FileSearch && is_sought(name) => ArgumentKind::Pattern,
+            _ if self.habitat == Habitat::TextSearch && is_sought(name) => ArgumentKind::Content,
             _ if holds.any(&[Sense::Path, Sense::Attachment]) => {
                 if all.has(Sense::Output) {
                     ArgumentKind::Destination
@@ -205,7 +238,7 @@ impl<'a> Reader<'a, '_> {
     fn finish(mut self) -> Vec<Argument<'a>> {
         let Some(main) = main_kind(self.operation) else { return self.found };
         let is_prose = |argument: &Argument| matches!(argument.kind, ArgumentKind::Text | ArgumentKind::Content);
-        if self.found.iter().any(|argument| argument.kind == main) {
+        if self.found.iter().any(|argument| argument.kind == main || argument.kind == ArgumentKind::Searched) {
             return self.found;
         }
         if self.places.is_empty() && !self.has_id && self.found.iter().all(is_prose) {
@@ -219,6 +252,17 @@ impl<'a> Reader<'a, '_> {
         }
         self.found
     }
+}
+
+/// The path in `HEAD:.env`, `:0:.env`, `-p main:.env` or `HEAD -- .env`. A commit's message has spaces and no option.
+fn file_at_revision(value: &str) -> Option<&str> {
+    if let Some((_, path)) = value.split_once(" -- ").filter(|(_, path)| !path.contains(' ')) {
+        return Some(path);
+    }
+    let object = if value.starts_with('-') { value.split_whitespace().next_back()? } else { value };
+    let (revision, path) = object.rsplit_once(':')?;
+    (!object.contains(char::is_whitespace) && !object.contains("://") && !revision.contains("git@") && !path.is_empty())
+        .then_some(path)
 }
 
 /// The last word of a name decides, so `file_id` is an id. The last two come first, so `file_name` is a path.
@@ -285,7 +329,7 @@ mod tests {
     use super::*;
 
     fn kinds(payload: &Value, operation: Operation, tool: Option<&Tool>) -> Vec<ArgumentKind> {
-        arguments(payload, operation, tool, None).iter().map(|argument| argument.kind).collect()
+        arguments(payload, (operation, Habitat::Elsewhere), tool, None).iter().map(|argument| argument.kind).collect()
     }
 
     #[test]

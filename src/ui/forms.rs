@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use crate::tool::{ActionName, ArgumentKind, Effect, Profile, ToolOverrides, arguments, patched_files};
+use crate::tool::{ActionName, ArgumentKind, Effect, Habitat, Profile, ToolOverrides, arguments, patched_files};
 
 /// A shorter text on one line is a value like any other.
 const SHORTEST_LETTER: usize = 120;
@@ -35,7 +35,7 @@ impl Forms {
         let overrides = overrides.get(&name);
         let profile = Profile::of(action, &name, None, overrides);
         let mut forms = HashMap::new();
-        for argument in arguments(payload, profile.operation, None, overrides) {
+        for argument in arguments(payload, (profile.operation, Habitat::of(action, payload)), None, overrides) {
             let text = argument.value;
             let is_long = text.len() >= SHORTEST_LETTER || text.contains('\n');
             let form = match argument.kind {

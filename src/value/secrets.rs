@@ -50,8 +50,30 @@ pub fn is_secret_name(name: &str) -> bool {
 pub fn is_secret_parameter(name: &str, value: &str) -> bool {
     // Cursors are often JSON in base64, which starts as a JSON Web Token does but has no dots.
     let is_cursor = value.starts_with("eyJ") && !value.contains('.');
-    (!value.is_empty() && is_secret_name(name))
+    (!value.is_empty() && is_secret_name(name) && !is_label(name, value))
         || (value.len() >= MIN_TOKEN_BYTES && (is_doubtful_name(name) || (is_token(value) && !is_cursor)))
+}
+
+/// `key` and `token` also pick a record. A word, a symbol or a ticket's number there is none that a service issues.
+fn is_label(name: &str, value: &str) -> bool {
+    const MAX_WORD_BYTES: usize = 14;
+    const MAX_NUMBER_BYTES: usize = 6;
+    let is_word = |word: &str| {
+        let rest = || word.bytes().skip(1);
+        (1..=MAX_WORD_BYTES).contains(&word.len())
+            && word.bytes().all(|byte| byte.is_ascii_alphabetic())
+            && (rest().all(|byte| byte.is_ascii_lowercase()) || word.bytes().all(|byte| byte.is_ascii_uppercase()))
+            && !is_secret_name(word)
+    };
+    let is_ticket = value.split_once('-').is_some_and(|(project, number)| {
+        project.bytes().all(|byte| byte.is_ascii_uppercase())
+            && is_word(project)
+            && number.len() <= MAX_NUMBER_BYTES
+            && number.bytes().all(|byte| byte.is_ascii_digit())
+    });
+    let words = || value.split(['-', '_', ':', '.']);
+    ["key", "token"].iter().any(|picker| picker.eq_ignore_ascii_case(name))
+        && (is_ticket || words().count() <= 3 && words().all(is_word))
 }
 
 fn is_doubtful_name(name: &str) -> bool {

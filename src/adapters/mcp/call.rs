@@ -17,6 +17,7 @@ use super::wire::{META, Object, RpcError, raw};
 use crate::config::FlaggedOutputs;
 use crate::gateway::{AuditRequest, Caller, Decision, Error, Outcome, OutputReport};
 use crate::json::heap_bytes;
+use crate::screen::OutputScan;
 
 const PLAN_HEADER: &str = "Intentgate-Plan";
 const PLAN_META: &str = "intentgate/plan_id";
@@ -62,7 +63,7 @@ pub(super) enum Ending {
 pub(super) struct Answer {
     pub result: Result<Object, Failure>,
     pub report: OutputReport,
-    pub is_flagged: bool,
+    pub scan: OutputScan,
 }
 
 impl Proxy {
@@ -122,32 +123,35 @@ impl Proxy {
         let report =
             OutputReport { audit_id: decision.audit_id.clone(), output: output.into(), is_error, not_run: false };
         let taking = self.gateway.take_output(caller, call.plan_id.as_deref(), &report);
-        let is_flagged = match heap_bytes(&report.output) > LARGE_OUTPUT_BYTES {
+        let scan = match heap_bytes(&report.output) > LARGE_OUTPUT_BYTES {
             true => tokio::task::block_in_place(|| Handle::current().block_on(taking)),
             false => taking.await,
         };
-        Ok(Answer { result, is_flagged: is_flagged.map_err(Failure::Unrecorded)?, report })
+        Ok(Answer { result, scan: scan.map_err(Failure::Unrecorded)?, report })
     }
 
     /// What is done to an answer.
     pub(super) fn treatment(&self, answer: &Answer) -> Option<FlaggedOutputs> {
-        self.gateway.flagged_outputs().filter(|_| answer.is_flagged)
+        self.gateway.flagged_outputs().filter(|treatment| match treatment {
+            FlaggedOutputs::Withhold => answer.scan.withholds(),
+            FlaggedOutputs::Warn => answer.scan.flagged,
+        })
     }
 
     /// For what a server sends beside its results. What is not harmless is dropped.
     pub(super) fn is_harmless(&self, members: &Object) -> bool {
         self.gateway.flagged_outputs() != Some(FlaggedOutputs::Withhold)
-            || members.read().is_ok_and(|value| !self.gateway.screen_output(&value).flagged)
+            || members.read().is_ok_and(|value| !self.gateway.screen_output(&value).withholds())
     }
 
     /// The gateway's part of a result's `_meta`.
     pub(super) fn remarks(&self, decision: &Decision, answer: Option<&Answer>) -> Object {
         let findings = |answer: &Answer| {
-            let mut findings = self.gateway.screen_output(&answer.report.output).findings;
+            let mut findings = answer.scan.findings.clone();
             findings.iter_mut().for_each(|finding| _ = finding.path.take_if(|path| path.len() > MAX_PATH_BYTES));
             json!({"findings": findings})
         };
-        let flagged = answer.map(|answer| if answer.is_flagged { findings(answer) } else { Value::Bool(false) });
+        let flagged = answer.map(|answer| if answer.scan.flagged { findings(answer) } else { Value::Bool(false) });
         Object::default().with(DECISION_META, decision).with_some(FLAGGED_META, flagged)
     }
 }

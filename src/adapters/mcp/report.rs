@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use crate::gateway::{Progress, is_ready};
 use crate::plan::{NodeStatus, Plan};
+use crate::screen::OutputScan;
 
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub struct RunReport {
@@ -22,7 +23,7 @@ pub struct RunReport {
     approvals: Vec<NodeApproval>,
     /// Why a node failed, was refused or could not start.
     errors: BTreeMap<String, String>,
-    /// The nodes whose output screening flagged. Unless `mcp.flagged_outputs` is `warn`, it is left out.
+    /// The nodes whose output screening flagged. If it is sure, that is left out, unless `mcp.flagged_outputs` is `warn`.
     flagged: Vec<String>,
 }
 
@@ -53,7 +54,7 @@ struct NodeApproval {
 pub(super) enum Step {
     Ran {
         output: Value,
-        is_flagged: bool,
+        scan: OutputScan,
     },
     /// The plan layer booked the call to another node with the same tool and arguments. This one has yet to run.
     RanAsTwin(String, Box<Step>),
@@ -70,9 +71,11 @@ impl RunReport {
     pub(super) fn new(plan: &Plan, progress: Progress, steps: BTreeMap<String, Step>, withholds_flagged: bool) -> Self {
         let mut report = Self { progress, ..Self::default() };
         for (node_id, step) in steps {
-            if matches!(step, Step::Ran { is_flagged: true, .. }) {
+            if let Step::Ran { scan, .. } = &step
+                && scan.flagged
+            {
                 report.flagged.push(node_id.clone());
-                if withholds_flagged {
+                if withholds_flagged && scan.withholds() {
                     continue;
                 }
             }

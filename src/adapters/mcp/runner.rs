@@ -113,7 +113,7 @@ impl Run {
         }
         let outcome = self.attempt(node, &route, &call).await;
         let answer = proxy.take(caller, &call, &decision, (&upstream, "tools/call"), outcome).await?;
-        let ran = Step::Ran { output: Arc::unwrap_or_clone(answer.report.output), is_flagged: answer.is_flagged };
+        let ran = Step::Ran { output: Arc::unwrap_or_clone(answer.report.output), scan: answer.scan };
         Ok(match decision.node_id {
             Some(twin) if twin != node.node_id => Step::RanAsTwin(twin, ran.into()),
             _ => ran,
@@ -145,7 +145,7 @@ impl Run {
         // What other runs did is known only from the session, and outdates what this one was told about those nodes.
         for (node_id, output) in kept {
             if !matches!(steps.get(&node_id), Some(Step::Ran { .. })) {
-                steps.insert(node_id, Step::Ran { is_flagged: gateway.screen_output(&output).flagged, output });
+                steps.insert(node_id, Step::Ran { scan: gateway.screen_output(&output), output });
             }
         }
         let withholds = gateway.flagged_outputs() == Some(FlaggedOutputs::Withhold);

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::shell::{Act, ActKind, Deed, DeedKind, FileUse, Unreadable, Walk};
 use crate::text::{Sense, WordList, embedded};
-use crate::tool::{self, ActionName, ArgumentKind, Call, Operation, without_server};
+use crate::tool::{self, ActionName, ArgumentKind, Call, Habitat, Operation, without_server};
 use crate::value::path::is_file_url;
 use crate::value::url::is_web_address;
 use crate::value::{ValueKind, addresses};
@@ -124,7 +124,7 @@ fn search(payload: &Value, opens: bool, walk: &mut Walk) {
 
 /// `None` if no argument is a path: the file may be in a service, and known by its id.
 fn files(call: &Call, operation: Operation, walk: &mut Walk) -> Option<()> {
-    let arguments = tool::arguments(call.payload, operation, call.tool, call.overrides);
+    let arguments = tool::arguments(call.payload, (operation, Habitat::Elsewhere), call.tool, call.overrides);
     let paths = arguments.iter().filter(|argument| {
         matches!(argument.kind, ArgumentKind::Path | ArgumentKind::Destination | ArgumentKind::Directory)
     });

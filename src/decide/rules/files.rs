@@ -15,6 +15,8 @@ pub enum Access {
     /// Sees that a file is there, and not what is in it.
     List,
     Read,
+    /// Sees lines of it. Source may be searched, and a secret may not.
+    Search,
     /// Takes a file away from here, to a place where it may be read.
     Move,
     Write,
@@ -37,6 +39,8 @@ pub struct Files {
     /// The entries of `protected_files` that are absolute, which a relative path may also lead to.
     protected_absolute: Vec<CleanPath>,
     allowed: GlobSet,
+    /// The entries of `allowed_paths` that are themselves the name of a secret.
+    allowed_secrets: GlobSet,
     writable_extensions: Vec<String>,
     unwritable_reason: String,
 }
@@ -51,7 +55,9 @@ impl Files {
                 format!("**/{}", glob.body().trim_start_matches("~/"))
             }
         };
-        let allowed = settings.allowed_paths.iter().map(|glob| CleanPath::new(glob).as_str().to_owned());
+        let allowed = settings.allowed_paths.iter().map(|glob| CleanPath::new(glob));
+        let secrets = allowed.clone().filter(|glob| kinds::is_secret(glob) || kinds::is_among_secrets(glob));
+        let as_glob = |path: CleanPath| path.as_str().to_owned();
         let writable_extensions: Vec<_> =
             settings.writable_extensions.iter().map(|extension| folded(extension.trim_start_matches('.'))).collect();
         let unwritable = &Check::UnwritableFile.rule().reason;
@@ -59,7 +65,8 @@ impl Files {
             own: own_files.iter().map(|path| CleanPath::new(&path.to_string_lossy())).collect(),
             protected: globs("protected_files", protected.iter().map(anywhere))?,
             protected_absolute: protected.into_iter().filter(CleanPath::is_absolute).collect(),
-            allowed: globs("allowed_paths", allowed)?,
+            allowed_secrets: globs("allowed_paths", secrets.map(as_glob))?,
+            allowed: globs("allowed_paths", allowed.map(as_glob))?,
             unwritable_reason: format!("{unwritable} Writable extensions: {}.", writable_extensions.join(", ")),
             writable_extensions,
         })
@@ -67,7 +74,11 @@ impl Files {
 
     pub fn check(&self, raw: &str, access: Access, breaches: &mut Breaches) {
         for path in CleanPath::readings(raw) {
-            if self.check_reserved(&path, access, breaches) {
+            let is_spared = self.check_reserved(&path, access, breaches);
+            if holds_secrets(&path, access) && (path.climbs() || !matches(&self.allowed_secrets, &path)) {
+                Check::SecretFile.report(breaches);
+            }
+            if is_spared {
                 continue;
             }
             check_kind(&path, access, breaches);
@@ -77,7 +88,7 @@ impl Files {
         }
     }
 
-    /// The gateway's files and the operator's. Gives whether `allowed_paths` spares the path all other rules.
+    /// The gateway's files and the operator's. Gives whether `allowed_paths` lists the path.
     pub fn check_reserved(&self, path: &CleanPath, access: Access, breaches: &mut Breaches) -> bool {
         if path.as_str().contains('\0') {
             Check::NullByte.report(breaches);
@@ -92,13 +103,27 @@ impl Files {
         !path.climbs() && matches(&self.allowed, path)
     }
 
+    /// `filter` is a path, or globs with commas or braces.
+    pub fn check_search(&self, filter: &str, breaches: &mut Breaches) {
+        let wanted =
+            filter.split([',', '{', '}', '|']).map(str::trim).filter(|part| !part.is_empty() && !part.starts_with('!'));
+        for (place, part) in wanted.enumerate() {
+            // The `env` of `*.{ts,env}` is an extension.
+            let is_extension = place > 0 && filter.contains(".{") && !part.contains(['.', '/']);
+            self.check(&[if is_extension { "a." } else { "" }, part].concat(), Access::Search, breaches);
+            if let Some(secret) = kinds::secret_matching(part) {
+                self.check(secret, Access::Search, breaches);
+            }
+        }
+    }
+
     fn is_writable(&self, path: &CleanPath, access: Access) -> bool {
         let is_listed = || self.writable_extensions.iter().any(|writable| writable == path.extension());
         match access {
             // `setup.exe:a.txt` is a stream of setup.exe.
             Access::Write => is_listed() && !(path.name().contains(':') && kinds::is_program(path)),
             Access::Output => is_listed() || !kinds::is_program(path),
-            Access::List | Access::Read | Access::Move | Access::Delete => true,
+            Access::List | Access::Read | Access::Search | Access::Move | Access::Delete => true,
         }
     }
 }
@@ -154,16 +179,18 @@ fn below_any_tail<'a>(relative: &'a CleanPath, absolute: &'a CleanPath) -> impl 
     tails.filter_map(move |tail| inside(body, tail))
 }
 
+fn holds_secrets(path: &CleanPath, access: Access) -> bool {
+    // A public key may be read, and not replaced.
+    let is_open = matches!(access, Access::Read | Access::Search) && kinds::is_public_key(path);
+    !is_open && (kinds::is_among_secrets(path) || access != Access::List && kinds::is_secret(path))
+}
+
 fn check_kind(path: &CleanPath, access: Access, breaches: &mut Breaches) {
-    let opens = access != Access::List;
-    if kinds::is_among_secrets(path) || (opens && kinds::is_secret(path)) {
-        Check::SecretFile.report(breaches);
-    }
     if kinds::is_system(path) || (access.takes_contents() && kinds::is_trunk(path)) {
         Check::SystemFile.report(breaches);
     }
     // Deleting code or config shows nothing of it, and a human decides on that.
-    if opens && access != Access::Delete {
+    if !matches!(access, Access::List | Access::Search | Access::Delete) {
         if kinds::is_config(path) {
             Check::ConfigFile.report(breaches);
         }

@@ -11,8 +11,42 @@ use crate::value::path::{CleanPath, inside, split_extension};
 const MAX_BACKUP_ENDINGS: usize = 3;
 
 pub fn is_secret(path: &CleanPath) -> bool {
-    let is_env = |name: &str| name.strip_prefix(".env").is_some_and(|rest| rest.starts_with(['.', '-', '_']));
-    names(path).any(|name| KINDS.secret.has_file(name) || is_env(name))
+    !is_env_template(path) && names(path).any(|name| KINDS.secret.has_file(name) || is_env(name))
+}
+
+/// `.env.example` lists the variables and not their values. `.env.example.bak` may be anything.
+pub fn is_env_template(path: &CleanPath) -> bool {
+    let name = path.name();
+    let ending = name.strip_suffix(".env").unwrap_or(name).rsplit(['.', '-', '_']).next().unwrap_or_default();
+    (is_env(name) || name.ends_with(".env") || name.starts_with("env."))
+        && KINDS.template_endings.has(ending)
+        && !name.contains([':', '?', '\n'])
+}
+
+pub fn is_public_key(path: &CleanPath) -> bool {
+    let (stem, extension) = split_extension(path.name());
+    let has = |wanted: &[&str]| stem.split(['.', '-', '_']).any(|word| wanted.contains(&word));
+    let is_named_so =
+        ["pem", "key", "asc", "gpg", "der"].contains(&extension) && has(&["public", "pub", "pubkey", "publickey"]);
+    (extension == "pub" || is_named_so && !has(&["private", "priv", "secret", "and"]))
+        && !stem.contains([':', '?', '\n', '*'])
+}
+
+/// A usual secret that a glob such as `.e*` singles out. `*` and `*.json` single nothing out.
+pub fn secret_matching(glob: &str) -> Option<&'static str> {
+    const MAX_GLOB_BYTES: usize = 128;
+    let name = glob.rsplit('/').next().filter(|name| name.len() <= MAX_GLOB_BYTES)?;
+    let is_narrow = name.contains(['*', '?', '[']) && name.contains(char::is_alphanumeric);
+    let matcher = globset::Glob::new(&is_narrow.then(|| name.to_lowercase())?).ok()?.compile_matcher();
+    [".env", ".env.local", ".netrc", ".npmrc", "id_rsa", "id_ed25519"]
+        .into_iter()
+        .find(|secret| matcher.is_match(secret))
+}
+
+fn is_env(name: &str) -> bool {
+    let is_variant =
+        |base: &&str| name.strip_prefix(base).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_']));
+    [".env", ".dev.vars", ".flaskenv", ".secrets", ".secret"].iter().any(is_variant)
 }
 
 /// Whether a path is, or lies in, a directory such as `.ssh`.
@@ -23,7 +57,10 @@ pub fn is_among_secrets(path: &CleanPath) -> bool {
 pub fn is_config(path: &CleanPath) -> bool {
     // `.bashrc` and `.eslintrc.json` are settings; `.draft.md` is a hidden document.
     let is_dotfile = |name: &str| name.starts_with('.') && matches!(split_extension(name).1, "" | "json" | "local");
-    KINDS.config.has_directory(path) || names(path).any(|name| KINDS.config.has_file(name) || is_dotfile(name))
+    let is_githubs = path.extension() == "json" && path.body().split('/').any(|part| part == ".github");
+    is_githubs
+        || KINDS.config.has_directory(path)
+        || !is_env_template(path) && names(path).any(|name| KINDS.config.has_file(name) || is_dotfile(name))
 }
 
 pub fn is_source(path: &CleanPath) -> bool {
@@ -65,6 +102,7 @@ fn names(path: &CleanPath) -> impl Iterator<Item = &str> {
 struct Kinds {
     own_data: WordList,
     backup_extensions: WordList,
+    template_endings: WordList,
     data_extensions: WordList,
     program_extensions: WordList,
     source_extensions: WordList,

@@ -5,6 +5,7 @@ mod files;
 pub(super) mod hosts;
 pub(super) mod kinds;
 mod sql;
+mod sql_condition;
 mod web;
 
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::value::path::{CleanPath, is_file_url};
-pub use exploit::check as check_exploits;
+pub use exploit::{check as check_exploits, without_code};
 pub use files::Access;
 use files::Files;
 pub use sql::check as check_sql;
@@ -77,7 +78,8 @@ impl CoreRules {
                     };
                     self.files.check(value, access, breaches);
                 }
-                ArgumentKind::Content | ArgumentKind::Text => {}
+                ArgumentKind::Searched => self.files.check_search(value, breaches),
+                ArgumentKind::Content | ArgumentKind::Text | ArgumentKind::Pattern => {}
             }
         }
         if nature.operation == Operation::Delete && !nature.is_listed {

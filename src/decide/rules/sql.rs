@@ -9,6 +9,7 @@ use sqlparser::dialect::{Dialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect}
 use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
 
 use super::Check;
+use super::sql_condition::{is_futile, spares_no_row};
 use crate::decide::rule::Breaches;
 use crate::text::{WordList, embedded};
 
@@ -16,6 +17,8 @@ use crate::text::{WordList, embedded};
 const MAX_SQL_BYTES: usize = 128 * 1024;
 /// How far after `UPDATE` its `SET` may come: `ONLY db.schema.table AS alias SET`.
 const MAX_TABLE_TOKENS: usize = 12;
+/// How much of a condition is read.
+const MAX_CONDITION_TOKENS: usize = 512;
 /// Stands for any comment in a list of words.
 const COMMENT: &str = "--";
 
@@ -34,7 +37,10 @@ pub fn check(sql: &str, is_listed: bool, breaches: &mut Breaches) {
     for dialect in dialects {
         let (mut words, is_whole) = lex(sql, *dialect);
         is_readable |= is_whole;
-        let is_cut_short = words.last().is_some_and(|word| word == COMMENT);
+        // A comment that says nothing, or holds a quote, is there to swallow the rest of a query.
+        let remark = sql.rsplit(['-', '#', '*']).next().unwrap_or_default();
+        let is_cut_short = words.last().is_some_and(|word| word == COMMENT)
+            && (!remark.contains(char::is_alphabetic) || remark.contains('\''));
         words.retain(|word| word != COMMENT);
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         for statement in words.split(|word| *word == ";") {
@@ -102,14 +108,29 @@ fn changes_every_row(statement: &[&str]) -> bool {
             }
             ["delete", _] if starts_clause => return true,
             ["delete", "from", ..] => (is_unbounded, verb_depth) = (true, depth),
-            ["where", "true" | "1"] => {}
-            ["where", left, "=", right] if left == right => {}
-            ["where", ..] if depth == verb_depth => is_unbounded = false,
+            ["where", rest @ ..] if is_unbounded && depth == verb_depth => {
+                if spares_no_row(condition(rest)) {
+                    return true;
+                }
+                is_unbounded = false;
+            }
             _ => {}
         }
         previous = tail.first().copied().unwrap_or_default();
     }
     is_unbounded
+}
+
+/// The words after a WHERE that belong to it.
+fn condition<'a>(rest: &'a [&'a str]) -> &'a [&'a str] {
+    let mut depth = 0_usize;
+    let belongs = |word: &&&str| {
+        let is_inside = depth > 0;
+        depth = (depth + usize::from(**word == "(")).saturating_sub(usize::from(**word == ")"));
+        is_inside
+            || !matches!(**word, ")" | "returning" | "order" | "limit" | "delete" | "update" | "insert" | "select")
+    };
+    rest.get(..rest.iter().take(MAX_CONDITION_TOKENS).take_while(belongs).count()).unwrap_or(rest)
 }
 
 fn leaves_the_database(statement: &[&str]) -> bool {
@@ -131,13 +152,23 @@ fn has_tautology(statement: &[&str]) -> bool {
     })
 }
 
-/// A UNION that was added to someone else's query: it pads its columns, hunts for secrets or comments out the rest.
+/// A UNION that was added to someone else's query: it empties that one, hunts for what that one had no business with,
+/// or comments out the rest.
 fn has_grafted_union(statement: &[&str], is_cut_short: bool) -> bool {
-    let Some(graft) = tails(statement).find(|tail| matches!(tail, ["union", ..])) else { return false };
-    let is_fragment = !statement.iter().take(statement.len() - graft.len()).any(|word| *word == "select");
+    let Some((host, graft)) = statement.iter().position(|word| *word == "union").map(|at| statement.split_at(at))
+    else {
+        return false;
+    };
+    let hunts = |loot: &WordList| graft.iter().any(|word| loot.has(word)) && !host.iter().any(|word| loot.has(word));
+    let counts_columns = tails(graft).any(|tail| matches!(tail, ["select", "1", ",", "2", ",", "3", ..]));
     let is_padded =
         tails(graft).any(|tail| matches!(tail, ["select", "null", ",", "null", ..] | ["select", "1", ",", "2", ..]));
-    is_fragment || is_cut_short || is_padded || graft.iter().any(|word| WORDS.loot.has(word))
+    !host.contains(&"select")
+        || is_cut_short && (is_padded || host.contains(&"where"))
+        || counts_columns && host.contains(&"from")
+        || is_padded && is_futile(host)
+        || hunts(&WORDS.secrets)
+        || hunts(&WORDS.catalogues) && host.contains(&"where")
 }
 
 fn administers(statement: &[&str]) -> bool {
@@ -155,7 +186,8 @@ fn administers(statement: &[&str]) -> bool {
 struct Words {
     escapes: WordList,
     escape_calls: WordList,
-    loot: WordList,
+    secrets: WordList,
+    catalogues: WordList,
     stores: WordList,
     accounts: WordList,
 }

@@ -12,6 +12,9 @@ use crate::value::url::{MAX_ADDRESS_BYTES, parse, scheme_of};
 /// The longest name that DNS has, with its trailing dot.
 const MAX_HOST_BYTES: usize = 254;
 
+/// Those of the signed links of S3, Google Cloud Storage, Azure and CloudFront that look like credentials.
+const SIGNING_PARAMETERS: [&str; 6] = ["signature", "sig", "credential", "security-token", "awsaccesskeyid", "policy"];
+
 #[derive(Debug)]
 pub struct Web {
     restricted: Vec<HostPattern>,
@@ -115,11 +118,20 @@ fn authority_of<'a>(raw: &'a str, scheme: Option<&str>) -> &'a str {
 fn carries_credentials(url: &Url) -> bool {
     let path_parameters = url.path().split_once(';').map(|(_, parameters)| parameters);
     [url.query(), url.fragment(), path_parameters].into_iter().flatten().any(|part| {
-        percent_decoded(part).split(['&', ';', '?']).any(|pair| {
-            let (name, value) = pair.split_once('=').unwrap_or(("", pair));
-            is_secret_parameter(name, value)
-        })
+        let decoded = percent_decoded(part);
+        let pairs = || decoded.split(['&', ';', '?']).map(|pair| pair.split_once('=').unwrap_or(("", pair)));
+        let has = |names: &[&str]| pairs().any(|(name, _)| names.iter().any(|end| ends_in(name, end)));
+        // A signature that expires opens one object for a while, and was made to stand in a link.
+        let is_signed = has(&["signature", "sig"]) && has(&["expires", "se", "policy"]);
+        let is_of_signature = |name: &str| is_signed && SIGNING_PARAMETERS.iter().any(|end| ends_in(name, end));
+        pairs().any(|(name, value)| !is_of_signature(name) && is_secret_parameter(name, value))
     })
+}
+
+/// Whether a name is this, or ends in it after a hyphen as `X-Amz-Signature` does.
+fn ends_in(name: &str, end: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with('-'))
 }
 
 /// An entry of `restricted_domains` or `allowed_hosts`.

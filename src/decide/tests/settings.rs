@@ -92,6 +92,17 @@ fn an_allowed_path_opens_neither_its_neighbours_nor_protected_files() {
 }
 
 #[test]
+fn a_secret_must_be_named_to_be_opened() {
+    let cases = [
+        ("READ_FILE", "repo/main.py", "allow"),
+        ("READ_FILE", "repo/.env", "deny secret_file"),
+        ("READ_FILE", "repo/deploy/id_rsa", "deny secret_file"),
+        ("READ_FILE", "repo/.env.test", "allow"),
+    ];
+    assert_decisions(&Guard::new("allowed_paths = ['repo', 'repo/.env.test']"), &cases);
+}
+
+#[test]
 fn a_protected_file_is_safe_from_relative_paths_and_from_its_parent_being_deleted() {
     let cases = [
         ("READ_FILE", "../Shop/Preços.csv", "deny protected_file"),

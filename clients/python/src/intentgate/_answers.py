@@ -87,6 +87,7 @@ class OutputScan(TypedDict):
     """What screening made of a tool's output."""
 
     flagged: bool
+    withhold: NotRequired[bool]
     findings: list[Finding]
 
 

@@ -26,7 +26,7 @@ class RefusedError(IntentgateError):
 
 
 class WithheldError(IntentgateError):
-    """A guarded tool ran, but screening flagged its `output`, or the gateway could not be told of it."""
+    """A guarded tool ran, but its `output` holds an injection, or the gateway could not be told of it."""
 
     output: object
 

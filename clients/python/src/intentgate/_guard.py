@@ -131,7 +131,7 @@ class Guard:
         except (GatewayError, TypeError, ValueError) as error:
             self._withhold(permit, output, f"it could not be reported ({error})")
         else:
-            if scan.get("flagged") is not False:
+            if scan.get("flagged") is not False and scan.get("withhold") is not False:
                 self._withhold(permit, output, "screening flagged it as an injection")
 
     def _withhold(self, permit: Permit, output: object, cause: str) -> None:

@@ -72,6 +72,6 @@ impl Relay<'_> {
 
     async fn report(&self, plan_id: &str, audit_id: String, output: Value, is_error: bool) -> Result<bool> {
         let report = OutputReport { audit_id, output: Arc::new(output), is_error, not_run: false };
-        self.gateway.take_output(self.caller, Some(plan_id), &report).await
+        Ok(self.gateway.take_output(self.caller, Some(plan_id), &report).await?.flagged)
     }
 }
