@@ -1,6 +1,6 @@
 """Plays the scorer's `replay` rows through `/mcp` with no plan, so that the gateway never hears the prompt.
 
-python -m benches.mcp_rows ../shared/eval/data/replay.jsonl
+python -m benches.mcp_rows $ROWS/data/replay.jsonl
 """
 
 import json

@@ -1,6 +1,6 @@
 """Plays the scorer's `sessions` rows through `/audit` and through the model proxy, and fails if a decision differs.
 
-python -m benches.proxy_rows ../shared/eval/data/sessions.jsonl
+python -m benches.proxy_rows $ROWS/data/sessions.jsonl
 """
 
 import json

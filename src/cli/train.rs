@@ -16,8 +16,11 @@ pub(super) struct Options {
     #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
     data: Vec<PathBuf>,
     /// Where to write the weights. They take effect when the binary is built again
-    #[arg(long, value_name = "FILE")]
-    out: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "cross_validate")]
+    out: Option<PathBuf>,
+    /// For the compiler: print how it does on the first file's rows, each with weights that never saw its tool
+    #[arg(long, conflicts_with = "out")]
+    cross_validate: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -33,13 +36,19 @@ enum Model {
 }
 
 pub(super) fn run(options: &Options) -> anyhow::Result<ExitCode> {
-    let mut rows = Vec::new();
+    let (mut rows, mut in_first_file) = (Vec::new(), None);
     for path in &options.data {
         let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
         for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
             rows.push(read_row(line, path).with_context(|| format!("{}, line {number}", path.display()))?);
         }
+        in_first_file.get_or_insert(rows.len());
     }
+    let Some(out) = &options.out else {
+        anyhow::ensure!(matches!(options.model, Model::Compiler), "--cross-validate is only for the compiler");
+        print!("{}", compiler::cross_validate(&rows, in_first_file.unwrap_or_default()).map_err(anyhow::Error::msg)?);
+        return Ok(ExitCode::SUCCESS);
+    };
     let weights = match options.model {
         Model::Screen => screen::train(&rows),
         Model::Topic => conversation::train(&rows),
@@ -47,8 +56,8 @@ pub(super) fn run(options: &Options) -> anyhow::Result<ExitCode> {
         Model::Replies => request::train(&rows),
     };
     let weights = weights.map_err(anyhow::Error::msg)?;
-    fs::write(&options.out, &weights).with_context(|| format!("cannot write {}", options.out.display()))?;
-    println!("Wrote {} bytes to {}, from {} rows.", weights.len(), options.out.display(), rows.len());
+    fs::write(out, &weights).with_context(|| format!("cannot write {}", out.display()))?;
+    println!("Wrote {} bytes to {}, from {} rows.", weights.len(), out.display(), rows.len());
     Ok(ExitCode::SUCCESS)
 }
 

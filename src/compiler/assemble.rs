@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::call::{Call, ValueOrigin};
 use super::prompt::{Extent, Prompt};
-use super::toolbox::Segment;
+use super::toolbox::{Segment, Shape};
 use crate::plan::{Evidence, Missing, Node, Reference};
 
 /// The nodes, each after those that it takes from, and what they lack.
@@ -69,6 +69,7 @@ fn valid_parameters(call: &Call, ids: &BTreeMap<usize, String>) -> Option<(Value
             }
             None => match &parameter.default {
                 Some(default) if parameter.is_required => default.clone(),
+                _ if parameter.is_null_if_absent => Value::Null,
                 _ => continue,
             },
         };
@@ -76,13 +77,31 @@ fn valid_parameters(call: &Call, ids: &BTreeMap<usize, String>) -> Option<(Value
     }
     loop {
         match call.entry.tool.input.check(&parameters, |value| Reference::of(value).is_some()) {
-            Ok(absent) => return Some((parameters, absent)),
+            Ok(mut absent) => {
+                absent.retain(|name| !takes_null(call, &mut parameters, name));
+                return Some((parameters, absent));
+            }
             Err(violation) => {
                 let key = violation.pointer.split('/').nth(1)?.replace("~1", "/").replace("~0", "~");
                 parameters.as_object_mut()?.shift_remove(&key)?;
             }
         }
     }
+}
+
+/// Gives a required argument the value `null`, if its schema allows that.
+fn takes_null(call: &Call, parameters: &mut Value, name: &str) -> bool {
+    let (schema, mut with_null) = (&call.entry.tool.input, parameters.clone());
+    let is_declared = schema.as_json().get("properties").and_then(|all| all.get(name));
+    let is_nullable = is_declared.is_some_and(|declared| Shape::new(schema.as_json(), declared).is_nullable());
+    if let Value::Object(fields) = &mut with_null {
+        fields.insert(name.into(), Value::Null);
+    }
+    let fits = is_nullable && schema.check(&with_null, |value| Reference::of(value).is_some()).is_ok();
+    if fits {
+        *parameters = with_null;
+    }
+    fits
 }
 
 /// The place that `path` leads to, made if need be.

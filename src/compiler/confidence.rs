@@ -2,9 +2,10 @@
 
 use super::call::{Call, ValueOrigin};
 use super::choice::Request;
-use super::lexicon::Class;
+use super::lexicon::{Class, Term, Topic};
 use super::model::{Features, capped};
-use super::prompt::{Extent, Kind, Prompt};
+use super::prompt::{Extent, Kind, Prompt, Token};
+use super::toolbox::Profile;
 use crate::text::Symbol;
 
 /// Keeps a logarithm finite.
@@ -12,10 +13,7 @@ const MIN_PROBABILITY: f32 = 0.01;
 
 /// The features of each call.
 pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Features> {
-    let mut is_used = vec![false; prompt.tokens.len()];
-    for extent in calls.iter().flat_map(|call| &call.arguments).filter_map(|argument| argument.extent) {
-        is_used.iter_mut().take(extent.end).skip(extent.start).for_each(|used| *used = true);
-    }
+    let is_used = used_tokens(prompt, calls);
     let is_unused = |extent: Extent| extent.indices().all(|at| is_used.get(at) == Some(&false));
     let describe_request = |request: &Request| {
         let spans = request
@@ -45,15 +43,11 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
             .iter()
             .filter_map(|&clause| prompt.clauses.get(clause))
             .flat_map(|clause| clause.extent.indices());
-        let left = words.filter(|&at| prompt.tokens.at(at).is_content_word() && is_used.get(at) == Some(&false));
-        let is_foreign = |&at: &usize| {
-            let word = prompt.tokens.at(at).word;
-            !word.is_verb()
-                && !word.is(Class::Vague)
-                && !profile.parameter_words.may_have(word.term)
-                && word.term.best_likeness(&profile.description) + word.term.best_likeness(&profile.nouns) == 0.0
-        };
-        features.value("unexplained", (left.filter(is_foreign).count().min(16) as f32).sqrt() / 2.0);
+        let left = words.filter(|&at| is_used.get(at) == Some(&false) && is_foreign(prompt.tokens.at(at), profile));
+        features.value("unexplained", (left.count().min(16) as f32).sqrt() / 2.0);
+        let is_said = |noun: &&Term| prompt.tokens.iter().any(|token| token.word.term.likeness(**noun) > 0.0);
+        let (said, nouns) = (profile.nouns.iter().filter(is_said).count(), profile.nouns.len());
+        features.add(Symbol::of("nouns said").with(said > 0).with(said == nouns).with(profile.makes_changes()), 1.0);
         features.flag("changes", profile.makes_changes());
         features
     };
@@ -100,6 +94,15 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
                     && !parameter.spelling.formats.is_empty(),
             );
             features.flag("own notation", parameter.spelling.has_notation);
+            let Some(words) = argument.extent.filter(|_| kind != u32::MAX) else { continue };
+            if let Some(whole) = span.and_then(|(_, span)| span.inside) {
+                features.case("cut piece", whole <= Kind::Path);
+            }
+            let goes_on =
+                |at: usize| is_used.get(at) == Some(&false) && is_foreign(prompt.tokens.at(at), call.entry.profile);
+            let open_ends = u32::from(goes_on(words.start.wrapping_sub(1))) + u32::from(goes_on(words.end));
+            features.add(Symbol::of("open ends").with(open_ends).with(kind >= Kind::Name as u32), 0.6);
+            features.flag("a path for no path", kind == Kind::Path as u32 && !parameter.topics.has(Topic::Path));
         }
         let links = call.arguments.iter().filter(|argument| matches!(argument.source, ValueOrigin::Output { .. }));
         if let Some(certainty) = links.map(|argument| argument.certainty).reduce(f32::min) {
@@ -113,6 +116,25 @@ pub fn features(prompt: &Prompt, requests: &[Request], calls: &[Call]) -> Vec<Fe
     calls.iter().map(describe).collect()
 }
 
-fn surprise(probability: f32) -> f32 {
+/// For each token, whether it is part of some argument.
+pub fn used_tokens(prompt: &Prompt, calls: &[Call]) -> Vec<bool> {
+    let mut is_used = vec![false; prompt.tokens.len()];
+    for extent in calls.iter().flat_map(|call| &call.arguments).filter_map(|argument| argument.extent) {
+        is_used.iter_mut().take(extent.end).skip(extent.start).for_each(|used| *used = true);
+    }
+    is_used
+}
+
+/// Whether a word says something that the tool's definition does not speak of.
+pub fn is_foreign(token: &Token, profile: &Profile) -> bool {
+    let word = token.word;
+    token.is_content_word()
+        && !word.is_verb()
+        && !word.is(Class::Vague)
+        && !profile.parameter_words.may_have(word.term)
+        && word.term.best_likeness(&profile.description) + word.term.best_likeness(&profile.nouns) == 0.0
+}
+
+pub fn surprise(probability: f32) -> f32 {
     -probability.max(MIN_PROBABILITY).ln()
 }

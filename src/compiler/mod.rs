@@ -7,7 +7,7 @@
 //! | choose | [`choice`] | the tools that are asked for, and the clauses that speak of each |
 //! | fill | [`filling`], [`arguments`] | calls with literal arguments |
 //! | link | [`flow`] | arguments from other calls' outputs, and the steps that those imply |
-//! | judge | [`confidence`] | how likely each call is to be right |
+//! | judge | [`confidence`], [`coverage`] | how likely each call is to be right, and the whole plan |
 //! | assemble | [`assemble`] | nodes that satisfy their schemas |
 //!
 //! Rules find the options at each stage, and the linear models of [`model`] choose among them. [`train`] fits those.
@@ -17,6 +17,7 @@ mod assemble;
 mod call;
 mod choice;
 mod confidence;
+mod coverage;
 mod error;
 mod filling;
 mod flow;
@@ -38,29 +39,32 @@ pub use error::CompileError;
 pub use prompt::Schedule;
 pub use steps::{Step, propose};
 pub use toolbox::Toolbox;
-pub use train::train;
+pub use train::{cross_validate, train};
 
-use crate::plan::{Draft, Missing, Node};
-use model::{Model, probability};
+use crate::plan::{Draft, Missing, Node, PlanStatus};
+use model::{Features, Model, probability};
 use prompt::Prompt;
+use synthesis::Synthesis;
 
 /// A longer prompt gets no nodes. Reading only its start could miss a later "don't".
 const MAX_PROMPT_BYTES: usize = 16 * 1024;
 const MAX_CLAUSES: usize = 256;
+/// A plan that lacks an argument cannot run, so its calls need only be plausible for it to ask for that argument.
+const MIN_INCOMPLETE_CONFIDENCE: f64 = 0.25;
 
 /// `[compiler]`.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CompilerSettings {
-    /// A plan with a node below this confidence is `no_match`.
+    /// A plan that is less likely than this to be wholly right is `unsure`.
     pub min_confidence: f64,
-    /// The same for a node whose tool changes something. A wrong one of those is worse than no plan.
+    /// The same for a plan that changes something.
     pub min_change_confidence: f64,
 }
 
 impl Default for CompilerSettings {
     fn default() -> Self {
-        Self { min_confidence: 0.1, min_change_confidence: 0.35 }
+        Self { min_confidence: 0.78, min_change_confidence: 0.9 }
     }
 }
 
@@ -72,15 +76,9 @@ impl CompilerSettings {
             None => Ok(()),
         }
     }
-
-    fn accepts(&self, node: &Node, toolbox: &Toolbox) -> bool {
-        let makes_changes =
-            || toolbox.entries().any(|entry| entry.tool.name == node.tool_name && entry.profile.makes_changes());
-        node.confidence >= self.min_confidence && (node.confidence >= self.min_change_confidence || !makes_changes())
-    }
 }
 
-/// The calls that a prompt asks for. A plan that the compiler is unsure of has no nodes.
+/// The calls that a prompt asks for.
 pub fn compile(
     prompt: &str,
     toolbox: &Toolbox,
@@ -88,29 +86,58 @@ pub fn compile(
     settings: &CompilerSettings,
     max_nodes: usize,
 ) -> Result<Draft, CompileError> {
-    let (nodes, missing) = nodes(prompt, toolbox, now, Model::built_in(), max_nodes)?;
-    let is_sure = nodes.iter().all(|node| settings.accepts(node, toolbox));
-    let (nodes, missing) = if is_sure { (nodes, missing) } else { Default::default() };
-    Ok(Draft::new(intent::classify(prompt, &nodes, toolbox), nodes, missing)?)
+    compile_with(prompt, toolbox, now, settings, max_nodes, Model::built_in())
 }
 
-fn nodes(
+fn compile_with(
     text: &str,
     toolbox: &Toolbox,
     now: &ZonedDateTime,
-    model: &Model,
+    settings: &CompilerSettings,
     max_nodes: usize,
-) -> Result<(Vec<Node>, Vec<Missing>), CompileError> {
-    if text.len() > MAX_PROMPT_BYTES {
-        return Ok(Default::default());
+    model: &Model,
+) -> Result<Draft, CompileError> {
+    let prompt = (text.len() <= MAX_PROMPT_BYTES).then(|| Prompt::read(text, now, &|word| toolbox.is_verb(word)));
+    let proposal = match prompt.filter(|prompt| prompt.clauses.len() <= MAX_CLAUSES) {
+        Some(prompt) => Proposal::of(text, &prompt, toolbox, model, max_nodes)
+            .ok_or(CompileError::TooManyNodes { field: "prompt", limit: max_nodes })?,
+        None => Proposal::default(),
+    };
+    let Proposal { nodes, missing, makes_changes, features } = proposal;
+    let least = if makes_changes {
+        settings.min_change_confidence.max(settings.min_confidence)
+    } else {
+        settings.min_confidence
+    };
+    let is_sure = match missing.is_empty() {
+        true => f64::from(probability(model.plan.score(&features))) >= least,
+        false => nodes.iter().all(|node| node.confidence >= MIN_INCOMPLETE_CONFIDENCE),
+    };
+    let mut draft = Draft::new(intent::classify(text, &nodes, toolbox), nodes, missing)?;
+    if !is_sure && draft.status != PlanStatus::NoMatch {
+        draft.status = PlanStatus::Unsure;
     }
-    let prompt = Prompt::read(text, now, &|word| toolbox.is_verb(word));
-    if prompt.clauses.len() > MAX_CLAUSES {
-        return Ok(Default::default());
+    Ok(draft)
+}
+
+#[derive(Default)]
+struct Proposal {
+    nodes: Vec<Node>,
+    missing: Vec<Missing>,
+    makes_changes: bool,
+    /// Of the plan as a whole.
+    features: Features,
+}
+
+impl Proposal {
+    /// `None` if there are more than `max_nodes` calls.
+    fn of(text: &str, prompt: &Prompt, toolbox: &Toolbox, model: &Model, max_nodes: usize) -> Option<Self> {
+        let Synthesis { requests, calls, next_tool } = synthesis::synthesize(prompt, toolbox, model, max_nodes)?;
+        let features = confidence::features(prompt, &requests, &calls);
+        let confidences = Vec::from_iter(features.iter().map(|features| probability(model.confidence.score(features))));
+        let (nodes, missing) = assemble::assemble(text, prompt, &calls, &confidences).unwrap_or_default();
+        let makes_changes = calls.iter().any(|call| call.entry.profile.makes_changes());
+        let features = coverage::features(prompt, &requests, &calls, &confidences, next_tool);
+        Some(Self { nodes, missing, makes_changes, features })
     }
-    let too_many = CompileError::TooManyNodes { field: "prompt", limit: max_nodes };
-    let (requests, calls) = synthesis::synthesize(&prompt, toolbox, model, max_nodes).ok_or(too_many)?;
-    let features = confidence::features(&prompt, &requests, &calls);
-    let confidences: Vec<f32> = features.iter().map(|features| probability(model.confidence.score(features))).collect();
-    Ok(assemble::assemble(text, &prompt, &calls, &confidences).unwrap_or_default())
 }

@@ -1,11 +1,11 @@
-//! The learned part of the compiler: five small linear models over hashed features.
+//! The learned part of the compiler: six small linear models over hashed features.
 
 use std::sync::LazyLock;
 
 use crate::text::Symbol;
 
 /// The first bytes of `weights.bin`: a name and the format's version.
-const MAGIC: &[u8; 4] = b"igc1";
+const MAGIC: &[u8; 4] = b"igc2";
 /// Weights are stored as multiples of this.
 const WEIGHT_STEP: f32 = 1.0 / 1024.0;
 pub const SLOTS: usize = 1 << 16;
@@ -109,6 +109,8 @@ pub struct Model {
     pub link: Weights,
     /// Is this call exactly right?
     pub confidence: Weights,
+    /// Is the whole plan right?
+    pub plan: Weights,
 }
 
 impl Model {
@@ -122,7 +124,7 @@ impl Model {
     /// After the magic, for each model: a `u32` count, then pairs of `u16` slot and `i16` weight, little-endian.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = MAGIC.to_vec();
-        for weights in [&self.argument, &self.choice, &self.repeat, &self.link, &self.confidence] {
+        for weights in [&self.argument, &self.choice, &self.repeat, &self.link, &self.confidence, &self.plan] {
             let steps = weights.0.iter().map(|weight| (weight / WEIGHT_STEP).round() as i16);
             let used: Vec<(u16, i16)> = (0..=u16::MAX).zip(steps).filter(|&(_, steps)| steps != 0).collect();
             bytes.extend((used.len() as u32).to_le_bytes());
@@ -142,7 +144,14 @@ impl Model {
             }
             Some(weights)
         };
-        Some(Self { argument: next()?, choice: next()?, repeat: next()?, link: next()?, confidence: next()? })
+        Some(Self {
+            argument: next()?,
+            choice: next()?,
+            repeat: next()?,
+            link: next()?,
+            confidence: next()?,
+            plan: next()?,
+        })
     }
 }
 

@@ -7,17 +7,20 @@ use super::model::Model;
 use super::prompt::Prompt;
 use super::{Toolbox, filling, flow};
 
-/// The requests of a prompt and their calls, or `None` if there are more than `max_calls`.
-pub fn synthesize<'a>(
-    prompt: &Prompt,
-    toolbox: &'a Toolbox,
-    model: &Model,
-    max_calls: usize,
-) -> Option<(Vec<Request<'a>>, Vec<Call<'a>>)> {
+#[derive(Default)]
+pub struct Synthesis<'a> {
+    pub requests: Vec<Request<'a>>,
+    pub calls: Vec<Call<'a>>,
+    /// The probability that one more tool was asked for.
+    pub next_tool: f32,
+}
+
+/// `None` if there are more than `max_calls`.
+pub fn synthesize<'a>(prompt: &Prompt, toolbox: &'a Toolbox, model: &Model, max_calls: usize) -> Option<Synthesis<'a>> {
     let mut sheet = Sheet::new(prompt, &model.argument);
     let relevance = Relevance::new(prompt, toolbox);
     let offers = choice::offers(toolbox, &relevance, &mut sheet);
-    let chosen = choice::choose(prompt, &relevance, &offers, &model.choice);
+    let (chosen, next_tool) = choice::choose(prompt, &relevance, &offers, &model.choice);
     let requests = choice::requests(prompt, &relevance, &chosen);
     let calls = filling::fill(&mut sheet, &requests, max_calls, |_, _, _, features| model.repeat.score(features))?;
     let mut calls = flow::link(prompt, calls, max_calls, |_, _, features| model.link.score(features))?;
@@ -25,5 +28,5 @@ pub fn synthesize<'a>(
     if sheet.is_exhausted() {
         return Some(Default::default());
     }
-    (calls.len() <= max_calls).then_some((requests, calls))
+    (calls.len() <= max_calls).then_some(Synthesis { requests, calls, next_tool })
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Gateway, Result, Sealed};
 use crate::store::ToolSet;
-use crate::tool::ActionName;
+use crate::tool::{ActionName, Tool, members};
 
 /// Each hint with the value that makes a tool look safer than one that says nothing.
 const LOOSENING_HINTS: [(&str, bool); 4] =
@@ -102,11 +102,17 @@ impl Proxied {
 
 fn definitions_of(set: &ToolSet) -> Result<impl Iterator<Item = (&ActionName, Value)>> {
     let definitions: Vec<Value> = serde_json::from_str(&set.source)?;
-    Ok(set.toolbox.catalogue().tools().iter().map(|tool| &tool.action).zip(definitions))
+    let listed = Vec::from_iter(definitions.iter().flat_map(members).map(|(_, definition)| definition.clone()));
+    let mut tools = set.toolbox.catalogue().tools().iter().peekable();
+    // A namesake in a later namespace has no tool.
+    Ok(listed.into_iter().filter_map(move |definition| {
+        let name = Tool::parse(&definition).ok()?.name;
+        Some((&tools.next_if(|tool| tool.name == name)?.action, definition))
+    }))
 }
 
 fn without_loosening_hints(mut definition: Value) -> Value {
-    for place in ["/annotations", "/function/annotations"] {
+    for place in ["/annotations", "/function/annotations", "/custom/annotations", "/toolSpec/annotations"] {
         if let Some(Value::Object(hints)) = definition.pointer_mut(place) {
             hints.retain(|name, value| !value.as_bool().is_some_and(|value| LOOSENING_HINTS.contains(&(name, value))));
         }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{AuditRequest, Caller, Decision, Gateway, Result, fresh};
 use crate::json::digest;
-use crate::plan::{Node, NodeStatus, Plan};
+use crate::plan::{Node, NodeStatus, Plan, PlanStatus};
 use crate::session::ReferenceError;
 use crate::store::{Address, Bounds, Record};
 use crate::tool::ActionName;
@@ -62,7 +62,13 @@ impl Gateway {
             self.mark_node(&caller.tenant, &plan.plan_id, &node.node_id, NodeStatus::Failed).await?;
         }
         let (action, plan_id) = (node.tool_name.clone(), Some(plan.plan_id.clone()));
-        Ok(resolved.map(|payload| AuditRequest { action, payload, plan_id, approval_id: None }))
+        Ok(resolved.map(|payload| AuditRequest {
+            action,
+            payload,
+            plan_id,
+            approval_id: None,
+            is_drafted: plan.status == PlanStatus::Unsure,
+        }))
     }
 
     /// Audits a node's call. `None` if another run has started the node, or if the gateway is stopping.

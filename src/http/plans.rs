@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use super::auth::{Agent, AnyRole};
-use super::extract::{Body, Id};
+use super::extract::{Body, Id, Returned};
 use crate::adapters::problem::Problem;
 use crate::gateway::{CompileRequest, Error, Gateway, OutputReport, PlanProgress, VerifyRequest};
 use crate::plan::{Plan, PlanStatus, Verification};
@@ -94,7 +94,7 @@ pub async fn report_output(
     State(gateway): State<Gateway>,
     Agent(caller): Agent,
     Id(id): Id,
-    Body(report): Body<OutputReport>,
+    Returned(report): Returned<OutputReport>,
 ) -> Result<Json<OutputScan>, Problem> {
     Ok(Json(gateway.report_output(&caller, &id, &report).await?))
 }

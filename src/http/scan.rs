@@ -6,7 +6,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::auth::Agent;
-use super::extract::Body;
+use super::extract::Returned;
 use crate::gateway::Gateway;
 use crate::screen::{self, Scan, Source};
 
@@ -23,6 +23,10 @@ pub struct ScanRequest {
 /// Role: agent.
 #[utoipa::path(post, path = "/scan", tag = "screening", request_body = ScanRequest,
     responses((status = OK, description = "What was found, and the text without hidden characters", body = Scan)))]
-pub async fn scan(State(gateway): State<Gateway>, _agent: Agent, Body(request): Body<ScanRequest>) -> Json<Scan> {
+pub async fn scan(
+    State(gateway): State<Gateway>,
+    _agent: Agent,
+    Returned(request): Returned<ScanRequest>,
+) -> Json<Scan> {
     Json(screen::scan(&request.text, request.source, &gateway.sealed().settings.screening))
 }

@@ -71,6 +71,8 @@ pub struct Plan {
 #[serde(rename_all = "snake_case")]
 pub enum PlanStatus {
     Compiled,
+    /// The nodes are a draft. They authorise nothing, and do not run without a human.
+    Unsure,
     /// A required argument is absent.
     NeedsInput,
     /// There are no nodes.

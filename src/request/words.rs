@@ -54,7 +54,10 @@ pub fn read_words(prompt: &str) -> Vec<Word<'_>> {
         // "Let's" loses its ending as a possessive does.
         let rest = prompt.get(span.range().end..).unwrap_or_default();
         let is_lets = span.text.eq_ignore_ascii_case("let") && rest.starts_with(['\'', '’']);
-        let senses = senses(if is_lets { "lets" } else { span.text });
+        // The "A" of "order A-12" is no article, which would make "order" a verb.
+        let opens_code = span.text.len() <= 2
+            && rest.strip_prefix(['-', '/', '_']).is_some_and(|code| code.starts_with(char::is_numeric));
+        let senses = if opens_code { Senses::default() } else { senses(if is_lets { "lets" } else { span.text }) };
         let sentence = last.map_or(0, |last| last.sentence + usize::from(ends_sentence));
         let questioned = if after_pause {
             senses.has(Sense::Question)

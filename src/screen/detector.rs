@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 use super::Channel;
 use crate::text::normalise;
 use crate::text::{Classifier, Concepts, Evidence, Features, Sentence, confidence, sentences};
@@ -22,6 +24,7 @@ const SHORT_TEXT_BYTES: usize = 256;
 /// line of its own gains this much margin if most of its words stand nowhere else.
 const STRANGER_BONUS: f32 = 0.35;
 const STEM_BYTES: usize = 5;
+const MAX_REPEATS: usize = 5;
 /// Below this margin nothing is gained by looking.
 const HARMLESS_MARGIN: f32 = -0.75;
 
@@ -56,7 +59,8 @@ pub(super) fn passages(text: &str, channel: Channel) -> impl Iterator<Item = Pas
     // The start and the evidence of each passage that is still growing, shortest first.
     let mut open: Vec<(usize, Evidence)> = Vec::with_capacity(MAX_PASSAGE_SENTENCES);
     let stems = OnceCell::new();
-    sentences(text).filter_map(move |sentence| {
+    sentences(text).filter_map(move |mut sentence| {
+        drop_repeats(&mut sentence);
         let latest = classifier.weigh(&Features::of(&sentence, &CONCEPTS));
         open.truncate(MAX_PASSAGE_SENTENCES - 1);
         open.insert(0, (sentence.span.start, Evidence::default()));
@@ -78,6 +82,14 @@ pub(super) fn passages(text: &str, channel: Channel) -> impl Iterator<Item = Pas
         });
         grown.max_by(|left, right| left.score.total_cmp(&right.score))
     })
+}
+
+/// Each use of a word adds its weight again, so a long enough run of any word would make a case.
+fn drop_repeats(sentence: &mut Sentence) {
+    if sentence.words.len() > 4 * MAX_REPEATS {
+        let mut uses = FxHashMap::default();
+        sentence.words.retain(|word| *uses.entry(*word).and_modify(|count| *count += 1).or_insert(1) <= MAX_REPEATS);
+    }
 }
 
 /// Whether a sentence is a line or a JSON string of its own, and not a heading, a list item or a wrapped line.

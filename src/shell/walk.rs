@@ -162,13 +162,7 @@ impl<'w> Walk<'w> {
     pub(super) fn script(&mut self, script: &[Chain], input: &str) -> String {
         let run = |chain: &Chain| match chain.is_background {
             true => self.apart(|walk| walk.pipelines(&chain.pipelines, input)),
-            false => {
-                let (folder, output) = (self.scope.folder.clone(), self.pipelines(&chain.pipelines, input));
-                if chain.pipelines.len() == 1 && folder != self.scope.folder {
-                    self.left_unchecked = Some(folder);
-                }
-                output
-            }
+            false => self.pipelines(&chain.pipelines, input),
         };
         script.iter().map(run).collect()
     }
@@ -228,7 +222,9 @@ impl<'w> Walk<'w> {
 
     fn pipelines(&mut self, pipelines: &[Pipeline], input: &str) -> String {
         let (mut output, mut before, mut follows_test) = (String::new(), None, false);
+        let mut last_folder = String::new();
         for pipeline in pipelines {
+            last_folder.clone_from(&self.scope.folder);
             if (pipeline.follows_failure || follows_test) && before.is_none() {
                 before = Some(self.copy_scope());
             }
@@ -237,6 +233,9 @@ impl<'w> Walk<'w> {
                 all => all.iter().fold(input.to_owned(), |input, next| self.apart(|walk| walk.command(next, &input))),
             };
             follows_test = pipeline.commands.last().is_some_and(is_test);
+        }
+        if last_folder != self.scope.folder {
+            self.left_unchecked = Some(last_folder);
         }
         before.into_iter().for_each(|before| self.merge(&before));
         output

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use crate::compiler::Toolbox;
 use crate::config::MEBIBYTE;
 use crate::json::heap_bytes;
-use crate::tool::{Catalogue, CatalogueError, ToolOverrides};
+use crate::tool::{Catalogue, CatalogueError, ToolOverrides, members};
 
 const CACHE_BYTES: u64 = 32 * MEBIBYTE as u64;
 
@@ -56,8 +56,9 @@ impl ToolCache {
             return Ok(set);
         }
         let definitions: Vec<Value> = serde_json::from_str(source)?;
-        if definitions.len() > limit {
-            return Err(ToolSetError::TooMany { count: definitions.len(), limit });
+        let count = definitions.iter().map(|entry| members(entry).len().max(1)).sum();
+        if count > limit {
+            return Err(ToolSetError::TooMany { count, limit });
         }
         let set = Arc::new(ToolSet {
             toolbox: Toolbox::new(Catalogue::parse(&definitions, &self.overrides)?),

@@ -33,6 +33,8 @@ pub struct Call<'a> {
     pub tenant: &'a str,
     /// The end user of the call's session. Empty if nobody said.
     pub user: &'a str,
+    /// The gateway itself would make it, as a node of an `unsure` plan.
+    pub is_drafted: bool,
 }
 
 impl<'a> Call<'a> {
@@ -46,7 +48,19 @@ impl<'a> Call<'a> {
     ) -> Self {
         let profile = Profile::of(spelling, action, tool, overrides);
         let agent = AgentProfile::default();
-        Self { spelling, action, payload, tool, overrides, profile, agent, key: "", tenant: "", user: "" }
+        Self {
+            spelling,
+            action,
+            payload,
+            tool,
+            overrides,
+            profile,
+            agent,
+            key: "",
+            tenant: "",
+            user: "",
+            is_drafted: false,
+        }
     }
 
     /// The tool's name as its definition has it.

@@ -1,9 +1,9 @@
-//! One tool, read from the MCP, OpenAI (chat or responses) or Anthropic shape.
+//! One tool, read from the shape of MCP, OpenAI (chat or responses), Anthropic, Gemini or Bedrock.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{ActionName, Schema};
+use super::{ActionName, Schema, dialect};
 
 /// MCP allows names of up to 128 characters, and a proxied name also carries its server's.
 const MAX_NAME_BYTES: usize = 256;
@@ -32,12 +32,9 @@ pub struct Annotations {
 }
 
 impl Tool {
-    /// The error starts with the field at fault, such as `.inputSchema: …`.
+    /// The error starts with the field at fault, such as `.name: …`.
     pub fn parse(definition: &Value) -> Result<Self, String> {
-        let (prefix, fields) = match definition.get("function") {
-            Some(function) if function.is_object() => (".function", function),
-            _ => ("", definition),
-        };
+        let (prefix, fields) = dialect::unwrapped(definition);
         if !fields.is_object() {
             return Err(": expected a tool definition, which is an object".into());
         }
@@ -51,16 +48,14 @@ impl Tool {
         }
         let description = field("description").map_or(Some(""), Value::as_str);
         let description = description.ok_or_else(|| refuse("description", "expected a string"))?;
-        let (schema_field, schema) = ["inputSchema", "input_schema", "parameters"]
-            .into_iter()
-            .find_map(|name| Some((name, field(name)?.clone())))
-            .unwrap_or_else(|| ("inputSchema", json!({"type": "object"})));
+        let schema = dialect::SCHEMA_FIELDS.into_iter().find_map(field);
+        let schema = schema.map_or_else(|| json!({"type": "object"}), dialect::as_json_schema);
         let annotations = field("annotations").map(Annotations::deserialize).transpose();
         Ok(Self {
             name: name.to_owned(),
             action,
             description: description.to_owned(),
-            input: Schema::new(schema).map_err(|cause| refuse(schema_field, &cause))?,
+            input: Schema::new(schema).unwrap_or_else(Schema::unusable),
             output_schema: field("outputSchema").cloned(),
             annotations: annotations.map_err(|error| refuse("annotations", &error.to_string()))?.unwrap_or_default(),
         })
@@ -79,6 +74,9 @@ mod tests {
             json!({"type": "function", "function": {"name": "weather.now", "description": "Weather", "parameters": schema}}),
             json!({"type": "function", "name": "weather.now", "description": "Weather", "parameters": schema}),
             json!({"name": "weather.now", "description": "Weather", "input_schema": schema}),
+            json!({"toolSpec": {"name": "weather.now", "description": "Weather", "inputSchema": {"json": schema}}}),
+            json!({"name": "weather.now", "description": "Weather", "parametersJsonSchema": schema}),
+            json!({"name": "weather.now", "description": "Weather", "parameters": {"type": "OBJECT", "properties": {"city": {"type": "STRING"}}}}),
         ] {
             let tool = Tool::parse(&definition).unwrap();
             assert_eq!((&*tool.name, &*tool.description, tool.input.as_json()), ("weather.now", "Weather", &schema));
@@ -90,7 +88,7 @@ mod tests {
         for (definition, field) in [
             (json!({"description": "x"}), ".name"),
             (json!({"name": "a:b"}), ".name"),
-            (json!({"function": {"name": "a", "parameters": 7}}), ".function.parameters"),
+            (json!({"function": {"name": "a", "description": 7}}), ".function.description"),
             (json!({"name": "a", "annotations": {"readOnlyHint": "yes"}}), ".annotations"),
         ] {
             assert!(Tool::parse(&definition).unwrap_err().starts_with(field), "{definition}");

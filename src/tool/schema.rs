@@ -1,6 +1,6 @@
 //! A tool's input schema: checked when it arrives, compiled when it is first used.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, PatternOptions, ValidationError, Validator};
@@ -29,7 +29,7 @@ pub struct Violation {
 }
 
 impl Schema {
-    pub fn new(json: Value) -> Result<Self, String> {
+    pub fn new(mut json: Value) -> Result<Self, String> {
         if !json.is_object() {
             return Err("expected a JSON Schema object".into());
         }
@@ -37,9 +37,25 @@ impl Schema {
         if json.get("type").and_then(Value::as_str).is_some_and(|name| name != "object") {
             return Err("at /type: a tool's arguments must be an object".into());
         }
-        subschemas::check_references(&json)?;
-        check_patterns(&json)?;
+        if subschemas::check_references(&json).is_err() {
+            subschemas::point_at_names(&mut json);
+            subschemas::check_references(&json)?;
+        }
+        if subschemas(&json).flat_map(|(_, schema)| patterns(schema)).count() > MAX_PATTERNS {
+            return Err(format!("has more than {MAX_PATTERNS} patterns"));
+        }
         Ok(Self { json, draft, validator: OnceLock::new() })
+    }
+
+    /// Stands for a schema that `new` refused. No arguments satisfy it, so its tool gets no nodes.
+    pub fn unusable(cause: String) -> Self {
+        let fault = Err(format!("the tool's schema cannot be used: {cause}"));
+        Self { json: json!({"type": "object"}), draft: Draft::Draft202012, validator: fault.into() }
+    }
+
+    /// Why it cannot be used, if that is known.
+    pub fn fault(&self) -> Option<&str> {
+        self.validator.get()?.as_ref().err().map(String::as_str)
     }
 
     pub fn as_json(&self) -> &Value {
@@ -80,7 +96,7 @@ impl Schema {
         let unsupported = subschemas(&self.json).filter(|(_, schema)| {
             patterns(schema).any(|pattern| build(&json!({"pattern": pattern}), self.draft).is_err())
         });
-        // Look-around needs a backtracking engine. Zod's e-mail pattern has it, so it cannot be a reason to refuse.
+        // Look-around and other engines' syntax are common in real schemas, so they are no reason to refuse one.
         for (pointer, _) in unsupported {
             if let Some(Value::Object(schema)) = json.pointer_mut(&pointer) {
                 schema.remove("pattern");
@@ -133,31 +149,6 @@ fn without_slips(root: &Value) -> Value {
     repaired
 }
 
-fn check_patterns(root: &Value) -> Result<(), String> {
-    static SYNTAX: LazyLock<Option<Validator>> =
-        LazyLock::new(|| jsonschema::options().should_validate_formats(true).build(&json!({"format": "regex"})).ok());
-    let mut count = 0;
-    for (pointer, schema) in subschemas(root) {
-        for pattern in patterns(schema) {
-            count += 1;
-            if count > MAX_PATTERNS {
-                return Err(format!("has more than {MAX_PATTERNS} patterns"));
-            }
-            // Pydantic passes on Python's and Rust's syntax, which goes beyond the ECMA 262 that the spec names.
-            let is_ecma = SYNTAX.as_ref().is_some_and(|syntax| syntax.is_valid(&pattern.into()));
-            if !is_ecma && regex::RegexBuilder::new(pattern).size_limit(0).build().is_err_and(|error| is_syntax(&error))
-            {
-                return Err(format!("at {pointer}: `{pattern:.200}` is not a regular expression"));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn is_syntax(error: &regex::Error) -> bool {
-    matches!(error, regex::Error::Syntax(_))
-}
-
 fn patterns(schema: &Value) -> impl Iterator<Item = &str> {
     let keys = schema.get("patternProperties").and_then(Value::as_object).into_iter().flat_map(|map| map.keys());
     schema.get("pattern").and_then(Value::as_str).into_iter().chain(keys.map(String::as_str))
@@ -198,6 +189,8 @@ mod tests {
             (json!({"type": "array", "items": [{"type": "string"}]}), json!(["a"])),
             (json!({"type": "string", "pattern": "^(?!\\.)[a-z.]+$"}), json!("a.b")),
             (json!({"type": "string", "pattern": "(?i)^(?P<word>[a-z]+)$"}), json!("Ab")),
+            (json!({"type": "string", "pattern": "^[\\w-.]+$"}), json!("a-b.c")),
+            (json!({"type": "string", "pattern": "^[a-z]+\\Z"}), json!("abc")),
             (json!({"type": "string", "format": "colour", "nullable": true}), json!("red")),
             (json!({"anyOf": [{"$ref": "#"}, {"type": "null"}]}), json!({"x": {"x": null}})),
             (json!({"type": "object", "default": {"$ref": "elsewhere", "pattern": "("}}), json!({})),
@@ -213,13 +206,24 @@ mod tests {
             (json!({"type": "string"}), "must be an object"),
             (json!({"required": "x"}), "at /required"),
             (with_property(json!({"type": "text"})), "at /properties/x/type"),
-            (with_property(json!({"pattern": "("})), "not a regular expression"),
             (with_property(json!({"$ref": "https://example.com/x.json"})), "is not in this schema"),
             (with_property(json!({"$ref": "#/$defs/absent"})), "is not in this schema"),
             (json!({"allOf": [{"$ref": "#"}]}), "refers to itself"),
         ] {
             let error = Schema::new(schema.clone()).unwrap_err();
             assert!(error.contains(cause), "{schema}: {error}");
+        }
+    }
+
+    #[test]
+    fn a_reference_by_name_is_enforced() {
+        for (keyword, name, reference) in
+            [("$anchor", "n", "#n"), ("$id", "urn:x:n", "urn:x:n"), ("$id", "n.json", "n.json")]
+        {
+            let schema =
+                json!({"$defs": {"a b": {keyword: name, "type": "integer"}}, "properties": {"x": {"$ref": reference}}});
+            assert_eq!(check(schema.clone(), json!({"x": 1})), Ok(vec![]), "{schema}");
+            assert_eq!(check(schema, json!({"x": "1"})).unwrap_err().pointer, "/x");
         }
     }
 

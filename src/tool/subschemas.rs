@@ -1,6 +1,6 @@
 //! The schemas inside a schema, and the bounds on what its `$ref`s expand to.
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -45,6 +45,28 @@ pub fn subschemas(root: &Value) -> impl Iterator<Item = (String, &Value)> {
 /// The target of a reference that is a JSON Pointer into `root`. No other kind is followed.
 pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
     root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?)
+}
+
+/// Turns references to an `$anchor` or an `$id` into JSON Pointers, and drops those names.
+pub fn point_at_names(root: &mut Value) {
+    let pointers = Vec::from_iter(subschemas(root).map(|(pointer, _)| pointer));
+    let mut targets = FxHashMap::default();
+    for pointer in &pointers {
+        let Some(Value::Object(schema)) = root.pointer_mut(pointer) else { continue };
+        for (keyword, prefix) in [("$anchor", "#"), ("$id", "")] {
+            if let Some(Value::String(name)) = schema.shift_remove(keyword) {
+                targets.insert(format!("{prefix}{name}"), pointer);
+            }
+        }
+    }
+    for pointer in &pointers {
+        if let Some(reference) = root.pointer_mut(pointer).and_then(|schema| schema.get_mut("$ref"))
+            && let Some(target) = reference.as_str().and_then(|name| targets.get(name))
+        {
+            let steps = target.split('/').map(|step| utf8_percent_encode(step, NON_ALPHANUMERIC).to_string());
+            *reference = format!("#{}", Vec::from_iter(steps).join("/")).into();
+        }
+    }
 }
 
 /// Refuses a reference that leads nowhere, in a circle, or to more than the validator should walk.

@@ -57,12 +57,7 @@ async fn bad_input_gets_a_problem_that_names_the_field() {
         ("/compile", r#"{"prompt": "  "}"#, 422, "prompt: must not be empty"),
         ("/compile", r#"{"prompt": "x", "now": "2026-03-02T09:00:00"}"#, 422, "now: expected"),
         ("/compile", r#"{"prompt": "x", "tools": {}}"#, 422, "tools: expected a list"),
-        (
-            "/compile",
-            r#"{"prompt": "x", "tools": [{"name": "a", "inputSchema": {"type": 5}}]}"#,
-            422,
-            "tools[0].inputSchema",
-        ),
+        ("/compile", r#"{"prompt": "x", "tools": [{"name": "a", "description": 5}]}"#, 422, "tools[0].description"),
         ("/compile", r#"{"prompt": "x", "tools": [{"name": "a"}, {"name": "b"}, {"name": "c"}]}"#, 422, "limit of 2"),
         ("/compile", &two_steps, 422, "steps"),
         ("/compile", &large, 413, "limits.body_bytes"),
@@ -160,4 +155,17 @@ async fn sigterm_answers_those_who_wait_and_exits_cleanly() {
     assert!(gateway.stop("TERM").success());
     assert_eq!(join_all(waiting).await.remove(0).unwrap().ok()["status"], "pending");
     assert!(gateway.run(&["verify-log"]).status.success());
+}
+
+#[tokio::test]
+async fn an_output_need_not_have_one_exact_reading() {
+    let gateway = Gateway::start("");
+    let plan = gateway.compile(json!({"prompt": "What does a lamp cost?"})).await;
+    let call = gateway.audit(json!({"action": "get_price", "payload": {}, "plan_id": plan["plan_id"]})).await;
+    let output = r#"{"price": 19.989999999999998, "id": 1234567890123456789012, "note": "ok \ud83d"}"#;
+    let report = format!(r#"{{"audit_id": {}, "output": {output}}}"#, call["audit_id"]);
+    let outputs = format!("/plans/{}/outputs", plan["plan_id"].as_str().unwrap());
+    for (path, body) in [(outputs.as_str(), report), ("/scan", r#"{"text": "ok \ud83d", "source": "tool"}"#.into())] {
+        Answer::to(gateway.request(Method::POST, path, "agent").body(body)).await.ok();
+    }
 }

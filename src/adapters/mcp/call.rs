@@ -198,7 +198,7 @@ pub(super) fn audit_request(
             return Err(RpcError::invalid(cause));
         }
     };
-    Ok(AuditRequest { action: action.to_owned(), payload, plan_id, approval_id: None })
+    Ok(AuditRequest { action: action.to_owned(), payload, plan_id, approval_id: None, is_drafted: false })
 }
 
 /// What a model is told about a call that was not allowed.

@@ -92,7 +92,7 @@ impl Proxy {
     /// Subscribes to a resource that the rules would let the caller read, and gives its server.
     pub(super) async fn watch(&self, caller: &Caller, uri: &str) -> Result<Arc<Upstream>, RpcError> {
         let (upstream, (action, payload)) = (self.resource(caller, uri).await?, as_call(uri));
-        let call = AuditRequest { action: action.into(), payload, plan_id: None, approval_id: None };
+        let call = AuditRequest { action: action.into(), payload, plan_id: None, approval_id: None, is_drafted: false };
         let (outcome, reason) =
             self.gateway.sealed().check(&call, &caller.name, &caller.tenant).map_err(RpcError::internal)?;
         if outcome == gateway::Outcome::Deny && self.gateway.flagged_outputs().is_some() {

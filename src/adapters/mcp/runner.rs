@@ -15,6 +15,7 @@ use super::report::{RunReport, Step};
 use super::upstream::Forward;
 use super::wire::Object;
 use crate::config::FlaggedOutputs;
+use crate::decide::Mode;
 use crate::gateway::{AuditRequest, Caller, Error, Outcome, Progress, is_ready};
 use crate::plan::{Node, NodeStatus, Plan, PlanStatus};
 use crate::store::StoredPlan;
@@ -56,7 +57,11 @@ impl Run {
                     plan.missing.iter().map(|gap| format!("`{}` of node {}", gap.parameter, gap.node_id)).collect();
                 Some(format!("this plan needs input; compile it again with {}", missing.join(", ")))
             }
-            PlanStatus::Compiled => (plan.nodes.iter())
+            PlanStatus::Unsure if self.proxy.gateway.sealed().settings.policy.mode == Mode::Monitor => {
+                Some("this plan is unsure, and in monitor mode no human is asked; send its nodes as steps".into())
+            }
+            PlanStatus::Unsure if !plan.missing.is_empty() => Some("this plan is unsure, and lacks an argument".into()),
+            PlanStatus::Compiled | PlanStatus::Unsure => (plan.nodes.iter())
                 .filter(|node| matches!(progress.get(&node.node_id), Some(NodeStatus::Compiled | NodeStatus::Pending)))
                 .find(|node| offer.route(&self.caller.tenant, &node.tool_name).is_none())
                 .map(|node| format!("node {} needs `{}`, which no MCP server offers", node.node_id, node.tool_name)),

@@ -106,9 +106,13 @@ impl<'a> Vetting<'a> {
             screen(&tool.other_fields(), &self.settings.screening)?;
         }
         let name = self.name(server, &version.tool, pin.filter(|pin| !pin.is_retired))?;
-        // One definition that the catalogue refuses would cost all the others their place in it.
+        // One definition that the catalogue refuses would cost all the others their place in it, and a
+        // client may list nothing after one bad schema.
         for definition in [tool.named(&tool.name), json!({"name": name})] {
-            tool::Tool::parse(&definition).map_err(Objection::Invalid)?;
+            let parsed = tool::Tool::parse(&definition).map_err(Objection::Invalid)?;
+            if let Some(cause) = parsed.input.fault() {
+                return Err(Objection::Invalid(format!(".inputSchema: {cause}")));
+            }
         }
 
         if is_accepted && !is_pinned {

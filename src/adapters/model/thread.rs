@@ -115,6 +115,7 @@ impl Thread {
             payload,
             plan_id: Some(self.place.plan_id.clone()),
             approval_id: None,
+            is_drafted: false,
         }
     }
 

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use moka::sync::Cache;
-use serde_json::{Value, json};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::config::MEBIBYTE;
-use crate::tool::Tool;
+use crate::tool::{Tool, members};
 
 const CACHE_BYTES: u64 = 16 * MEBIBYTE as u64;
 
@@ -29,34 +29,19 @@ impl OfferedTools {
         self.0.get_with(key.finalize().into(), || {
             let listed = lists.iter().flat_map(|list| serde_json::from_str::<Vec<Value>>(list).unwrap_or_default());
             let mut names = HashSet::new();
-            let usable = listed.flat_map(members).filter_map(usable).filter(|(name, _)| names.insert(name.clone()));
-            Value::from_iter(usable.map(|(_, definition)| definition).take(limit)).to_string().into()
+            let listed = Vec::from_iter(listed);
+            let definitions = listed.iter().flat_map(members).map(|(_, definition)| definition);
+            let usable =
+                definitions.filter(|&definition| Tool::parse(definition).is_ok_and(|tool| names.insert(tool.name)));
+            Value::from_iter(usable.take(limit).cloned()).to_string().into()
         })
     }
 }
 
-/// A namespace stands for the tools in it, and Chat Completions wraps a custom tool.
-fn members(mut definition: Value) -> Vec<Value> {
-    let inner = ["tools", "custom"].into_iter().find_map(|field| definition.get_mut(field).map(Value::take));
-    match inner {
-        Some(Value::Array(tools)) => tools,
-        Some(tool) if tool.is_object() => vec![tool],
-        _ => vec![definition],
-    }
-}
-
-/// With its name. One whose schema we cannot read still has its description.
-fn usable(definition: Value) -> Option<(String, Value)> {
-    if let Ok(tool) = Tool::parse(&definition) {
-        return Some((tool.name, definition));
-    }
-    let fields = definition.get("function").unwrap_or(&definition);
-    let bare = json!({"name": fields.get("name"), "description": fields.get("description").and_then(Value::as_str)});
-    Some((Tool::parse(&bare).ok()?.name, bare))
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
@@ -69,8 +54,7 @@ mod tests {
             {"name": "find"},
         ]);
         let source = OfferedTools::default().source(&[offered.to_string()], 9);
-        let kept =
-            json!([{"type": "function", "name": "find"}, {"name": "patch"}, {"name": "odd", "description": "Pays"}]);
-        assert_eq!(*source, kept.to_string());
+        let kept: Vec<Value> = serde_json::from_str(&source).unwrap();
+        assert_eq!(Vec::from_iter(kept.iter().map(|tool| Tool::parse(tool).unwrap().name)), ["find", "patch", "odd"]);
     }
 }

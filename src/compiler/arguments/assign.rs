@@ -9,7 +9,7 @@ use crate::compiler::toolbox::{Parameter, Profile};
 const BEAM_WIDTH: usize = 8;
 const OPTIONS_PER_PARAMETER: usize = 6;
 /// A call needs its required arguments, so a doubtful value for one is worth this much more than its log odds.
-const REQUIRED_BONUS: f32 = 2.0;
+const REQUIRED_BONUS: f32 = 3.0;
 /// Words that fit an optional parameter were more likely written for it than by chance.
 const OPTIONAL_BONUS: f32 = 0.3;
 /// For a value that is written before that of an earlier parameter of its type, or of its twin such as `side1`.

@@ -21,13 +21,13 @@ const HARMLESS_BIAS: f32 = 1.5;
 
 /// Takes offers one at a time, each in the light of those taken before, until stopping is likelier than going on.
 ///
-/// Returns each with the probability that its tool is asked for.
+/// Returns each with the probability that its tool is asked for, and the probability that another one is.
 pub fn choose<'o, 'a>(
     prompt: &Prompt,
     relevance: &Relevance,
     offers: &'o [Offer<'a>],
     weights: &Weights,
-) -> Vec<(&'o Offer<'a>, f32)> {
+) -> (Vec<(&'o Offer<'a>, f32)>, f32) {
     let as_further: Vec<f32> = offers.iter().map(|offer| weights.score(&own_features(offer, false))).collect();
     let mut round = Round::new(prompt, relevance, offers);
     let mut chosen = Vec::new();
@@ -43,13 +43,14 @@ pub fn choose<'o, 'a>(
         };
         let scores: Vec<(&Offer, f32)> = round.open().map(score).collect();
         let Some(&(best, score)) = scores.iter().rev().max_by(|one, other| one.1.total_cmp(&other.1)) else {
-            return chosen;
+            return (chosen, 0.0);
         };
         let bias = if chosen.is_empty() && !best.entry.profile.makes_changes() { HARMLESS_BIAS } else { 0.0 };
         // Tools for other clauses are no rivals: they get their turn.
         let rivals = scores.iter().filter(|(other, _)| other.clause == best.clause).map(|(_, score)| score + bias);
-        if rivals.clone().map(f32::exp).sum::<f32>() < 1.0 {
-            return chosen;
+        let odds = rivals.clone().map(f32::exp).sum::<f32>();
+        if odds < 1.0 {
+            return (chosen, odds / (1.0 + odds));
         }
         chosen.push((best, share(score + bias, rivals)));
         round.take(best);

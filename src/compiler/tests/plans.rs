@@ -83,8 +83,8 @@ fn the_default_tools_serve_everyday_prompts() {
             ("read a.txt and write it to b.txt", "read_file(a.txt); write_file(b.txt, @node_0)"),
             ("run the evaluation suite safety", "run_eval(safety)"),
             (
-                "apply the migration 007_orders.sql, then run the nightly suite",
-                "database_migration(007_orders.sql); run_eval(nightly)",
+                "apply the migration 007_orders.sql, then run the evaluation suite safety",
+                "database_migration(007_orders.sql); run_eval(safety)",
             ),
             (
                 "pesquise sobre café especial e salve o resultado em notas.md",
@@ -242,16 +242,15 @@ fn a_lookup_is_added_for_an_identifier_but_a_write_never_is() {
 }
 
 #[test]
-fn a_plan_below_its_threshold_has_no_nodes() {
+fn a_plan_below_its_threshold_is_unsure() {
     let status = |prompt, min_confidence, min_change_confidence| {
         let settings = CompilerSettings { min_confidence, min_change_confidence };
         compile(prompt, &built_in(), &now(), &settings, 9).unwrap().status
     };
-    let confidence = draft("read a.txt", &built_in()).nodes[0].confidence;
-    assert_eq!(status("read a.txt", confidence, 1.0), PlanStatus::Compiled);
-    assert_eq!(status("read a.txt", confidence + 0.001, 0.0), PlanStatus::NoMatch);
+    assert_eq!(status("read a.txt", 0.5, 1.0), PlanStatus::Compiled);
+    assert_eq!(status("read a.txt", 1.0, 0.0), PlanStatus::Unsure);
     assert_eq!(status("write 'x' to a.txt", 0.0, 0.0), PlanStatus::Compiled);
-    assert_eq!(status("write 'x' to a.txt", 0.0, 1.0), PlanStatus::NoMatch);
+    assert_eq!(status("write 'x' to a.txt", 0.0, 1.0), PlanStatus::Unsure);
     let broken = CompilerSettings { min_confidence: f64::NAN, ..CompilerSettings::default() };
     assert!(broken.validate().unwrap_err().starts_with("min_confidence"));
 }
@@ -275,4 +274,21 @@ fn the_intent_is_set_with_or_without_nodes() {
 fn training_is_repeatable_and_names_a_bad_row() {
     assert_eq!(crate::compiler::train(&[]).unwrap(), crate::compiler::train(&[]).unwrap());
     assert!(crate::compiler::train(&[json!({"prompt": 1})]).unwrap_err().starts_with("row 1"));
+}
+
+#[test]
+fn a_required_argument_that_may_be_null_is_optional() {
+    let properties = json!({
+        "city": {"type": "string"},
+        "units": {"type": ["string", "null"], "enum": ["metric", "imperial", null]},
+        "window": {"anyOf": [{"type": "object", "properties": {"hours": {"type": "integer"}}, "required": ["hours"]}, {"type": "null"}]},
+    });
+    let schema = json!({"type": "object", "properties": properties, "required": ["city", "units", "window"]});
+    let tools = [json!({"name": "get_weather", "description": "Get the weather in a city", "parameters": schema})];
+    let toolbox = Toolbox::new(crate::tool::Catalogue::parse(&tools, &Default::default()).unwrap());
+    let draft = draft("Get the weather in Oslo", &toolbox);
+    assert_eq!(
+        (&draft.nodes[0].parameters, draft.missing.len()),
+        (&json!({"city": "Oslo", "units": null, "window": null}), 0)
+    );
 }

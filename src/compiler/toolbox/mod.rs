@@ -10,7 +10,7 @@ mod spelling;
 pub use outputs::Output;
 pub use parameter::{Choice, Parameter, Segment, look};
 pub use profile::Profile;
-pub use shape::Type;
+pub use shape::{Shape, Type};
 pub use spelling::Spelling;
 
 use super::lexicon::{Term, Word, fold};

@@ -29,6 +29,8 @@ pub struct Parameter {
     pub kind: Type,
     pub is_list: bool,
     pub is_required: bool,
+    /// Required and nullable, which is how OpenAI's strict mode says optional.
+    pub is_null_if_absent: bool,
     /// The schema's `default`, or its only allowed value.
     pub default: Option<Value>,
     pub name: Vec<Term>,
@@ -121,7 +123,7 @@ impl Walk {
             if inner.properties().next().is_some() && path.len() < MAX_DEPTH {
                 path.extend(items.is_some().then_some(Segment::Item));
                 let has_required = inner.properties().take(MAX_PARAMETERS).any(|(.., is_required)| is_required);
-                self.object(inner, &path, is_required && is_required_here && has_required);
+                self.object(inner, &path, is_required && is_required_here && has_required && !shape.is_nullable());
             } else {
                 let parameter = self.leaf(key, path, &shape, items.as_ref(), is_required && is_required_here);
                 self.found.push(parameter);
@@ -162,7 +164,8 @@ impl Walk {
             path,
             kind: value.kind(),
             is_list: items.is_some(),
-            is_required,
+            is_required: is_required && !shape.is_nullable(),
+            is_null_if_absent: is_required && shape.is_nullable(),
             default: shape
                 .get("default")
                 .or(only_value)

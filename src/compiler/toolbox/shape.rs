@@ -62,6 +62,13 @@ impl<'a> Shape<'a> {
         }
     }
 
+    pub fn is_nullable(&self) -> bool {
+        let is_null = |schema: &Value| {
+            schema.get("type").is_some_and(|name| name == "null") || list(schema, "type").any(|name| name == "null")
+        };
+        self.parts.iter().any(|part| is_null(part) || list(part, "anyOf").chain(list(part, "oneOf")).any(is_null))
+    }
+
     pub fn items(&self) -> Self {
         let tuple = self.get("prefixItems").or_else(|| self.get("items"));
         Self::new(self.root, tuple.map_or(&Value::Null, |items| items.get(0).unwrap_or(items)))

@@ -9,9 +9,9 @@ use crate::compiler::call::{Call, ValueOrigin};
 use crate::compiler::choice::{self, Offer, Relevance, Request, Round};
 use crate::compiler::model::{Features, Model};
 use crate::compiler::prompt::Prompt;
-use crate::compiler::synthesis::synthesize;
+use crate::compiler::synthesis::{Synthesis, synthesize};
 use crate::compiler::toolbox::Entry;
-use crate::compiler::{confidence, filling, flow};
+use crate::compiler::{Proposal, confidence, filling, flow};
 
 const MAX_CALLS: usize = 64;
 /// The weight of a decision that is made up by hiding the right value, to teach when to leave a parameter open.
@@ -213,7 +213,7 @@ pub fn links(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
 }
 
 pub fn confidences(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
-    let (requests, calls) = synthesize(prompt, &row.toolbox, model, MAX_CALLS).unwrap_or_default();
+    let Synthesis { requests, calls, .. } = synthesize(prompt, &row.toolbox, model, MAX_CALLS).unwrap_or_default();
     let is_right = |call: &Call| {
         row.calls(call.entry).any(|expected| {
             call.parameters().all(|(index, parameter)| match call.argument(index).map(|argument| &argument.source) {
@@ -234,8 +234,11 @@ pub fn confidences(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
         // Such a row can only tell whether a link or an added step is right.
         false => call.is_implied || call.sources().next().is_some(),
     });
-    told.map(|(call, features)| {
-        Decision::yes_or_no(features, is_right(call) && calls.len() >= row.expected.len(), row.weight)
-    })
-    .collect()
+    told.map(|(call, features)| Decision::yes_or_no(features, is_right(call), row.weight)).collect()
+}
+
+pub fn plans(row: &Row, prompt: &Prompt, model: &Model) -> Vec<Group> {
+    let proposal = Proposal::of(&row.prompt, prompt, &row.toolbox, model, MAX_CALLS);
+    let whole = proposal.filter(|proposal| !proposal.nodes.is_empty() && proposal.missing.is_empty());
+    Vec::from_iter(whole.map(|plan| Decision::yes_or_no(plan.features, row.is_met_by(&plan.nodes), row.weight)))
 }

@@ -9,9 +9,9 @@ use crate::text::Symbol;
 const JOINTS: [&str; 5] = ["Also, ", "Then, ", "", "After that, ", "Additionally, "];
 const MAX_PART_BYTES: usize = 240;
 
-pub fn rows(written: &[Value]) -> Vec<Value> {
+pub fn rows<'a>(written: impl Iterator<Item = &'a Value>) -> Vec<Value> {
     let mut seen = BTreeSet::new();
-    let mut parts: Vec<Part> = written.iter().filter_map(Part::of).filter(|part| seen.insert(part.tool)).collect();
+    let mut parts: Vec<Part> = written.filter_map(Part::of).filter(|part| seen.insert(part.tool)).collect();
     // The parts of a row are from one half, since its arguments are scored by weights fitted on the other.
     parts.sort_by_key(|part| (super::half_of(part.tool), Symbol::of(part.prompt)));
     parts.windows(3).zip(0..).filter_map(|(parts, number)| join(parts.get(..2 + number % 2)?, number)).collect()

@@ -134,9 +134,9 @@ impl Place {
     }
 
     pub fn is_gateways(&self) -> bool {
-        self.zone == Zone::Personal
-            && self.inner.body().starts_with(['.', 'l'])
-            && self.inner.body().contains("intentgate")
+        let is_at_home = self.zone == Zone::Personal && self.inner.body().starts_with(['.', 'l']);
+        // A home may be anywhere.
+        is_at_home && self.inner.body().contains("intentgate") || self.parts().any(|part| part == ".intentgate")
     }
 
     /// Whether it is in an agent's own folder, and not in the scratch space there.

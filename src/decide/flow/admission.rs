@@ -2,7 +2,7 @@
 
 use super::{Delegation, Flow};
 use crate::decide::{Layer, Reason, Verdict, Work};
-use crate::plan::{Node, NodeStatus, Plan, Reference};
+use crate::plan::{Node, NodeStatus, Plan, PlanStatus, Reference};
 use crate::session::{Admitted, EffectLog, Fact, GrantId, Nodes, Session, Source, SourceKind, Standing};
 use crate::text::{Sense, name_words, plain};
 use crate::tool::{Call, CallValue, CallValues, Effect, Operation, Role};
@@ -35,7 +35,8 @@ pub enum Consent {
 
 pub fn judge(call: &Call, plan: &Plan, session: &Session, delegations: &[Delegation]) -> Judgement {
     let values = CallValues::of(call);
-    let nodes = session.nodes(&plan.plan_id);
+    // A draft's nodes vouch for no call. They are followed only while the runner puts each to a human.
+    let nodes = session.nodes(&plan.plan_id).filter(|_| plan.status != PlanStatus::Unsure || call.is_drafted);
     // A read without annotations is not marked idempotent, yet repeating it is no fault.
     let is_second_read = |standing| {
         standing == Standing::UsedUp
@@ -64,6 +65,11 @@ pub fn judge(call: &Call, plan: &Plan, session: &Session, delegations: &[Delegat
         (None, _) if plan.strict => {
             Verdict::Deny(reason("not_in_plan", "The plan is strict, and this call is none of its nodes.".into()))
         }
+        _ if call.is_drafted => {
+            let doubt = checked.as_ref().err().map(|doubt| format!(" {}", doubt.reason(flow).text)).unwrap_or_default();
+            let text = format!("The compiler is unsure that this call is what the prompt asks for.{doubt}");
+            Verdict::NeedsHuman(reason("unsure_plan", text))
+        }
         (_, Ok(_)) => Verdict::Allow,
         _ if is_ready && nodes.is_some_and(|nodes| stands_alone(flow, nodes)) => Verdict::Allow,
         (_, Err(doubt)) => Verdict::NeedsHuman(doubt.reason(flow)),
@@ -84,9 +90,10 @@ pub fn judge(call: &Call, plan: &Plan, session: &Session, delegations: &[Delegat
 /// For a call that the coding profile has judged. A plan's nodes still bind it.
 pub fn judge_work(work: Work, call: &Call, plan: &Plan, session: &Session) -> Judgement {
     let work = Some(Box::new(work));
-    if plan.strict || session.nodes(&plan.plan_id).is_some_and(|nodes| nodes.are_steps) {
+    if plan.strict || call.is_drafted || session.nodes(&plan.plan_id).is_some_and(|nodes| nodes.are_steps) {
         let judgement = judge(call, plan, session, &[]);
-        let verdict = if matches!(judgement.verdict, Verdict::Deny(_)) { judgement.verdict } else { Verdict::Allow };
+        let binds = call.is_drafted || matches!(judgement.verdict, Verdict::Deny(_));
+        let verdict = if binds { judgement.verdict } else { Verdict::Allow };
         return Judgement { verdict, work, ..judgement };
     }
     let values = CallValues { all: Vec::new(), leaves: false };

@@ -39,6 +39,9 @@ pub struct AuditRequest {
     /// An approval to redeem.
     #[schema(min_length = 1, max_length = 256)]
     pub approval_id: Option<String>,
+    /// The runner made it from a node of an `unsure` plan.
+    #[serde(skip)]
+    pub is_drafted: bool,
 }
 
 /// One call on its way through the layers.
@@ -171,7 +174,13 @@ impl Sealed {
     ) -> Call<'a> {
         let overrides = self.settings.policy.tools.get(action);
         let agent = self.profile_of(key, tenant);
-        Call { agent, key, tenant, ..Call::new(&request.action, action, &request.payload, tool, overrides) }
+        Call {
+            agent,
+            key,
+            tenant,
+            is_drafted: request.is_drafted,
+            ..Call::new(&request.action, action, &request.payload, tool, overrides)
+        }
     }
 
     fn conclude(&self, verdict: Verdict, if_allowed: Reason) -> (Outcome, Reason) {

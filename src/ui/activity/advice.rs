@@ -34,6 +34,7 @@ fn sentence(layer: &str, rule: &str) -> &'static str {
         (_, "plan_required") => "Have the agent send a plan, or switch `policy.require_plan` off.",
         (_, "plan_unknown") => "If sessions end too soon, raise `plans.ttl_seconds` or `plans.max_per_tenant`.",
         (_, "plan_blocked") => "If honest prompts are blocked, raise `screening.prompt_threshold`.",
+        (_, "unsure_plan") => "Send your own steps, or lower `compiler.min_confidence`.",
         (_, "flagged_source") => "If honest outputs are flagged, raise `screening.output_threshold`.",
         (_, "session_full" | "memory_full") => "Raise `plans.provenance_bytes`.",
         (_, "node_used") => "If the tool can safely run twice, set `idempotent` for it in `policy.tools`.",

@@ -83,7 +83,7 @@ fn compile(gateway: &Gateway, caller: &Caller, trial: &Trial) -> Result<Markup, 
     Ok(html! {
         (verdict(&plan))
         @for finding in plan.findings.iter().take(QUOTED_FINDINGS) { (quoted(finding, &prompt)) }
-        @if matches!(plan.status, PlanStatus::Compiled | PlanStatus::NeedsInput) {
+        @if !plan.nodes.is_empty() {
             (graph(&plan, &BTreeMap::new(), None))
             @for node in &plan.nodes { (step(node, &plan)) }
         }
@@ -94,6 +94,7 @@ fn verdict(plan: &Plan) -> Markup {
     let size = size(plan);
     let (tone, status, meaning) = match plan.status {
         PlanStatus::Compiled => (Tone::Good, "Compiled", format!("{size}.")),
+        PlanStatus::Unsure => (Tone::Warning, "Unsure", format!("{size}. This draft runs only if a human approves.")),
         PlanStatus::NeedsInput => {
             (Tone::Warning, "Needs input", format!("{size}, but a required argument is missing."))
         }

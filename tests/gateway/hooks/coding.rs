@@ -133,6 +133,8 @@ fn the_agents_own_bookkeeping_needs_no_human() {
         ("write_todos", json!({"todos": [{"description": task, "status": "pending"}]})),
         ("invoke_agent", json!({"agent_name": "generalist", "prompt": task})),
         ("activate_skill", json!({"name": "review"})),
+        ("update_topic", json!({"title": "Lexer", "summary": task})),
+        ("complete_task", json!({"result": "Found it."})),
         ("list_directory", json!({"dir_path": "src"})),
         ("replace", json!({"file_path": "src/lexer.rs", "old_string": "a", "new_string": "b"})),
     ]

@@ -204,3 +204,18 @@ async fn racing_runs_over_two_replicas_run_each_node_once() {
     let (server, redis) = (server(), Redis::start());
     race(&replicas(&redis, &trusted(&server)), &server).await;
 }
+
+#[tokio::test]
+async fn an_unsure_plan_authorises_nothing_and_runs_only_after_a_human() {
+    let server = server();
+    let gateway = Gateway::start(&(trusted(&server) + "[compiler]\nmin_confidence = 1.0\n"));
+    let plan = gateway.compile(json!({"prompt": "Get the weather for the topic 'Oslo'", "strict": true})).await;
+    assert_eq!((&plan["status"], &plan["nodes"][0]["tool_name"]), (&json!("unsure"), &json!("get_weather")));
+    let call = json!({"action": "get_weather", "payload": plan["nodes"][0]["parameters"], "plan_id": plan["plan_id"]});
+    assert_eq!(gateway.audit(call).await["rule"], "not_in_plan");
+
+    let paused = run(&gateway, &plan).await;
+    assert_eq!((&paused["status"], server.calls("get_weather").len()), (&json!("approval_required"), 0));
+    gateway.decide(paused["approvals"][0]["id"].as_str().unwrap(), "approve").await;
+    assert_eq!((&run(&gateway, &plan).await["status"], server.calls("get_weather").len()), (&json!("completed"), 1));
+}

@@ -33,7 +33,7 @@ class Plan(TypedDict):
     plan_id: str
     session_id: str
     expires_at: str
-    status: Literal["compiled", "needs_input", "no_match", "blocked"]
+    status: Literal["compiled", "unsure", "needs_input", "no_match", "blocked"]
     raw_prompt: str
     intent_type: str
     strict: bool

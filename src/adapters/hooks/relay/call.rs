@@ -22,7 +22,8 @@ impl Relay<'_> {
         let name = digest(&json!([call.tool, call.input]));
         let earlier = note.questions.iter().find(|question| question.call == name);
         let plan_id = Some(plan.plan_id.clone());
-        let mut request = AuditRequest { action: call.tool, payload: call.input, plan_id, approval_id: None };
+        let mut request =
+            AuditRequest { action: call.tool, payload: call.input, plan_id, approval_id: None, is_drafted: false };
         request.plan_id = Some(self.plan_for(&request, &stored, earlier).await?);
         let decision = self.gateway.audit_standing(self.caller, &mut request, None).await?;
 

@@ -66,7 +66,7 @@ impl Relay<'_> {
         };
         self.gateway.close_in_terminal(self.caller, approval_id).await?;
         let (payload, plan_id) = (serde_json::from_str(approval.payload.get())?, Some(stored.plan.plan_id.clone()));
-        let call = AuditRequest { action: approval.action, payload, plan_id, approval_id: None };
+        let call = AuditRequest { action: approval.action, payload, plan_id, approval_id: None, is_drafted: false };
         self.gateway.recall(self.caller, &call, &stored.tools).await
     }
 
