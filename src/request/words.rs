@@ -54,10 +54,7 @@ pub fn read_words(prompt: &str) -> Vec<Word<'_>> {
         // "Let's" loses its ending as a possessive does.
         let rest = prompt.get(span.range().end..).unwrap_or_default();
         let is_lets = span.text.eq_ignore_ascii_case("let") && rest.starts_with(['\'', '’']);
-        // The "A" of "order A-12" is no article, which would make "order" a verb.
-        let opens_code = span.text.len() <= 2
-            && rest.strip_prefix(['-', '/', '_']).is_some_and(|code| code.starts_with(char::is_numeric));
-        let senses = if opens_code { Senses::default() } else { senses(if is_lets { "lets" } else { span.text }) };
+        let senses = senses(if is_lets { "lets" } else { span.text });
         let sentence = last.map_or(0, |last| last.sentence + usize::from(ends_sentence));
         let questioned = if after_pause {
             senses.has(Sense::Question)
@@ -138,11 +135,13 @@ pub fn sentence_around(words: &[Word], at: usize) -> Range<usize> {
 /// A Portuguese verb carries its object after a hyphen: `envie-o`, `enviá-lo`.
 fn senses(token: &str) -> Senses {
     const LONGEST_CLITIC: usize = 4;
+    // The "A" of "order A-12" is no article, which would make "order" a verb.
+    let is_clitic = |ending: &str| ending.len() <= LONGEST_CLITIC && !ending.contains(char::is_numeric);
     if token.contains(['.', '@', '/']) {
         return Senses::default();
     }
     match (Senses::of(token), token.rsplit_once('-')) {
-        (whole, Some((verb, clitic))) if whole.is_empty() && clitic.len() <= LONGEST_CLITIC => Senses::of(verb),
+        (whole, Some((verb, clitic))) if whole.is_empty() && is_clitic(clitic) => Senses::of(verb),
         // "Re-run" and "squash-merge" change something, whatever else they say.
         (whole, Some((_, verb))) if whole.is_empty() => Senses::of(verb) & Senses::set(&[Sense::Alter]),
         (whole, _) => whole,
