@@ -17,7 +17,11 @@ use crate::screen::OutputScan;
 /// Every status comes with a `plan_id`, so calls can be judged against the prompt even when no node was found.
 /// Role: agent.
 #[utoipa::path(post, path = "/compile", tag = "plans", request_body = CompileRequest,
-    responses((status = OK, description = "The plan", body = Plan)))]
+    responses(
+        (status = OK, description = "The plan", body = Plan),
+        (status = NOT_FOUND, description = "The previous plan does not exist, or its session has expired"),
+        (status = CONFLICT, description = "The session is full"),
+    ))]
 pub async fn compile(
     State(gateway): State<Gateway>,
     Agent(caller): Agent,

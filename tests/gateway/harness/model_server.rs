@@ -31,7 +31,8 @@ impl ModelServer {
             let request = Request::from_parts(head, axum::body::to_bytes(body, usize::MAX).await.unwrap());
             let (answers, last) = &mut *shared.lock().unwrap();
             *last = Some(request);
-            answers.pop_front().unwrap()
+            // Another proxy may probe its upstream when it starts.
+            answers.pop_front().unwrap_or_else(|| Response::builder().status(404).body(Body::empty()).unwrap())
         };
         Self { url: format!("{}/v1", serve_on_loopback(Router::new().fallback(answer)).await), state }
     }
