@@ -166,8 +166,10 @@ async fn hang_up(gateway: &Gateway, redis: &Redis, path: &str, key: &str, body: 
     let is_held = || !redis.run::<String>("INFO clients").unwrap().contains("blocked_clients:0");
     eventually("a write", async || is_held().then_some(())).await;
     client.shutdown(Shutdown::Write).unwrap();
-    let _ = client.read_to_end(&mut Vec::new());
+    // A round trip, in which the gateway can notice.
+    gateway.get("/healthz", "agent").await.ok();
     redis.run::<()>("CLIENT UNPAUSE").unwrap();
+    let _ = client.read_to_end(&mut Vec::new());
 }
 
 #[tokio::test]

@@ -123,7 +123,8 @@ async fn a_compiled_node_must_have_been_asked_for() {
 #[tokio::test]
 async fn a_call_that_was_not_run_may_be_made_again() {
     let gateway = Gateway::start(PLANNED);
-    let plan = start(&gateway, "Pay invoice INV-77").await;
+    let steps = json!([{"node_id": "pay", "tool_name": "pay_invoice", "parameters": {"invoice_id": "INV-77"}}]);
+    let plan = gateway.compile(json!({"prompt": "Pay invoice INV-77", "tools": tools(), "steps": steps})).await;
     let pay = || call(&gateway, &plan, "pay_invoice", json!({"invoice_id": "INV-77"}));
     let report = json!({"audit_id": pay().await["audit_id"], "output": null, "not_run": true});
     let path = format!("/plans/{}/outputs", plan["plan_id"].as_str().unwrap());
