@@ -4,7 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, Response};
-use url::{Host, Url};
+use url::Url;
+
+use crate::value::url::is_loopback;
 
 /// It follows no redirect, since these requests carry secrets.
 pub fn client(timeout: Duration) -> reqwest::Result<Client> {
@@ -22,13 +24,7 @@ pub fn cause(error: reqwest::Error) -> String {
 
 /// Whether nobody on the way can read or change what is sent there.
 pub fn is_confidential(url: &Url) -> bool {
-    let is_loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
-    url.scheme() == "https" || url.scheme() == "http" && is_loopback
+    url.scheme() == "https" || url.scheme() == "http" && is_loopback(url)
 }
 
 /// How long the server asks to be left alone. Zero if it does not say.

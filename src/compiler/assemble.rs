@@ -30,7 +30,7 @@ pub fn assemble(text: &str, prompt: &Prompt, calls: &[Call], confidences: &[f32]
             .filter_map(|(other, _)| ids.get(&other).cloned());
         let evidence = call.arguments.iter().filter_map(|argument| {
             let parameter = call.entry.profile.parameters.get(argument.parameter)?;
-            let is_kept = matches!(parameter.path.first(), Some(Segment::Symbol(key)) if parameters.get(key).is_some());
+            let is_kept = matches!(parameter.path.first(), Some(Segment::Key(key)) if parameters.get(key).is_some());
             is_kept.then_some((parameter.label(), evidence(prompt, &characters, argument.extent?)))
         });
         let evidence = evidence.collect();
@@ -111,7 +111,7 @@ fn slot<'v>(root: &'v mut Value, path: &[Segment]) -> Option<&'v mut Value> {
             *value = if *segment == Segment::Item { json!([null]) } else { json!({}) };
         }
         match segment {
-            Segment::Symbol(key) => Some(value.as_object_mut()?.entry(key).or_insert(Value::Null)),
+            Segment::Key(key) => Some(value.as_object_mut()?.entry(key).or_insert(Value::Null)),
             Segment::Item => value.get_mut(0),
         }
     })

@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use anyhow::Context;
 use serde_json::Value;
 use strum::IntoEnumIterator;
-use url::Host;
 
 use super::attachment::Attachment;
 use super::client::{Client, ClientError};
@@ -15,6 +14,7 @@ use super::{Options, local, private};
 use crate::adapters::hooks::{CodingAgent, HookAnswer, HookEvent, HookRequest};
 use crate::config::Role;
 use crate::text::clip;
+use crate::value::url::is_loopback;
 
 /// Settings under which an agent runs no hook of ours, with the value that does it.
 const OFF_SWITCHES: [(&str, bool); 2] = [("/disableAllHooks", true), ("/hooksConfig/enabled", false)];
@@ -107,12 +107,7 @@ fn greet(gateway: &Attachment) -> anyhow::Result<Option<String>> {
 
 fn remaining_steps(agent: CodingAgent, gateway: &Attachment, settings: &Value) -> Vec<String> {
     let mut steps = Vec::new();
-    let is_loopback = match gateway.url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    if gateway.url.scheme() == "http" && !is_loopback {
+    if gateway.url.scheme() == "http" && !is_loopback(&gateway.url) {
         steps.push("Use https: the key, your prompts and your code now cross the network in the clear.".into());
     }
     for (pointer, _) in OFF_SWITCHES.iter().filter(|(pointer, off)| settings.pointer(pointer) == Some(&(*off).into())) {

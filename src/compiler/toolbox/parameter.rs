@@ -65,7 +65,7 @@ pub struct Parameter {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Segment {
-    Symbol(String),
+    Key(String),
     /// The one item of a list of objects.
     Item,
 }
@@ -89,7 +89,7 @@ impl Parameter {
         let keys = self
             .path
             .iter()
-            .filter_map(|segment| if let Segment::Symbol(key) = segment { Some(key.as_str()) } else { None });
+            .filter_map(|segment| if let Segment::Key(key) = segment { Some(key.as_str()) } else { None });
         keys.collect::<Vec<_>>().join(".")
     }
 
@@ -114,7 +114,7 @@ impl Walk {
             if self.found.len() == MAX_PARAMETERS || self.visited > MAX_SCHEMAS_VISITED {
                 return;
             }
-            let mut path = [path, &[Segment::Symbol(format!("{key:.MAX_KEY_BYTES$}"))]].concat();
+            let mut path = [path, &[Segment::Key(format!("{key:.MAX_KEY_BYTES$}"))]].concat();
             if key.len() > MAX_KEY_BYTES || key == "$from" || self.found.iter().any(|earlier| earlier.path == path) {
                 continue;
             }

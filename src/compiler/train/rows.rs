@@ -126,7 +126,7 @@ impl Expected {
         let (mut values, mut may_be_absent): (Vec<&Value>, bool) = (Vec::new(), false);
         for segment in &parameter.path {
             values = match segment {
-                Segment::Symbol(key) => objects.iter().filter_map(|object| object.get(key)).flat_map(items).collect(),
+                Segment::Key(key) => objects.iter().filter_map(|object| object.get(key)).flat_map(items).collect(),
                 Segment::Item => values.into_iter().flat_map(items).collect(),
             };
             may_be_absent |= values.is_empty() || values.iter().any(|value| *value == "");
