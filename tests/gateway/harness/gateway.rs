@@ -30,6 +30,8 @@ pub struct Gateway {
     pub client: Client,
     process: Option<(Child, BufReader<ChildStdout>)>,
     folder: TempDir,
+    /// Where the running process's lines begin in the log.
+    log_start: usize,
     /// The store that `INTENTGATE_TEST_STORE` asked for.
     redis: Option<Redis>,
     /// Variables for the process, which override the config.
@@ -77,6 +79,7 @@ impl Gateway {
                 .unwrap(),
             process: None,
             folder: TempDir::new().unwrap(),
+            log_start: 0,
             redis: (wants_redis && !sets_store).then(Redis::start),
             environment: Vec::new(),
             prelude: String::new(),
@@ -104,6 +107,7 @@ impl Gateway {
     /// Starts the process, or starts it again, and returns what it printed before it listened.
     pub fn launch(&mut self) -> String {
         let log = fs::File::options().create(true).append(true).open(self.path("log")).unwrap();
+        self.log_start = self.log().len();
         let mut shell = Command::new("sh");
         shell
             .args(["-c", &format!("{}\nexec \"$0\" serve --config \"$1\"", self.prelude), BINARY])
@@ -139,7 +143,8 @@ impl Gateway {
 
     /// Writes a new config and waits until SIGHUP has sealed it.
     pub async fn reload(&self, settings: &str) {
-        let seals = || self.log().matches("policy sealed").count();
+        // Lines are written late, so an earlier process's seal must not pass for this one's first.
+        let seals = || self.log().split_off(self.log_start).matches("policy sealed").count();
         let before = eventually("the first seal", async || Some(seals()).filter(|&count| count > 0)).await;
         self.write_config(settings);
         self.signal("HUP");
