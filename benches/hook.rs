@@ -11,48 +11,63 @@
 #[path = "../tests/gateway/harness/mod.rs"]
 mod harness;
 
-use std::time::{Duration, Instant};
-
+use divan::Bencher;
 use harness::Laptop;
 use serde_json::{Value, json};
 
-const CALLS: usize = 500;
+const CALLS: u32 = 500;
 const OUTPUT_LINES: usize = 40;
 
 fn main() {
-    let laptop = Laptop::new();
-    laptop.run(&["attach", "claude-code"]).ok();
-    let time = |name: &str, mut event: Value| {
-        (event["hook_event_name"], event["session_id"]) = (name.into(), "bench".into());
-        event["cwd"] = json!(laptop.project());
-        let (event, started) = (event.to_string(), Instant::now());
-        let ran = laptop.hook("claude-code", &event);
-        let took = started.elapsed();
-        assert_eq!(ran.answer(), json!({}));
-        took
-    };
-    time("UserPromptSubmit", json!({"prompt": "Fix the failing test in the parser."}));
-
-    let (mut before, mut after, mut bare) = (Vec::new(), Vec::new(), Vec::new());
-    for index in 0..CALLS {
-        let command = format!("cd src && grep -rn 'fn parse_{index}' . | head -{OUTPUT_LINES}");
-        let mut call =
-            json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": index.to_string()});
-        before.push(time("PreToolUse", call.clone()));
-        let line = |line| format!("./parser/rule_{line}.rs:{index}: pub fn parse_{index}(input: &str) {{\n");
-        call["tool_response"] = json!({"stdout": (0..OUTPUT_LINES).map(line).collect::<String>(), "stderr": ""});
-        after.push(time("PostToolUse", call));
-        let started = Instant::now();
-        laptop.run(&["--version"]).ok();
-        bare.push(started.elapsed());
-    }
-    report("A hook before a shell command", before);
-    report("A hook after it, with 2 kB of output", after);
-    report("intentgate --version", bare);
+    divan::main();
 }
 
-fn report(what: &str, mut times: Vec<Duration>) {
-    times.sort();
-    let [median, p99] = [CALLS / 2, CALLS * 99 / 100].map(|index| times[index].as_secs_f64() * 1000.0);
-    println!("{what}, whole process, {CALLS} runs: median {median:.2} ms, p99 {p99:.2} ms");
+#[divan::bench(sample_size = 1, sample_count = CALLS)]
+fn before_a_command(bencher: Bencher) {
+    let (laptop, mut calls) = (attached(), (0..).map(call));
+    bencher
+        .with_inputs(|| event(&laptop, "PreToolUse", calls.next().unwrap()))
+        .bench_local_refs(|event| hook(&laptop, event));
+}
+
+#[divan::bench(sample_size = 1, sample_count = CALLS)]
+fn after_it_with_2_kb_of_output(bencher: Bencher) {
+    let (laptop, mut indices) = (attached(), 0..);
+    let run_command = || {
+        let index = indices.next().unwrap();
+        let mut call = call(index);
+        hook(&laptop, &event(&laptop, "PreToolUse", call.clone()));
+        let line = |line| format!("./parser/rule_{line}.rs:{index}: pub fn parse_{index}(input: &str) {{\n");
+        call["tool_response"] = json!({"stdout": (0..OUTPUT_LINES).map(line).collect::<String>(), "stderr": ""});
+        event(&laptop, "PostToolUse", call)
+    };
+    bencher.with_inputs(run_command).bench_local_refs(|event| hook(&laptop, event));
+}
+
+#[divan::bench(sample_size = 1, sample_count = CALLS)]
+fn only_starting_the_binary(bencher: Bencher) {
+    let laptop = Laptop::new();
+    bencher.bench_local(|| _ = laptop.run(&["--version"]).ok());
+}
+
+fn attached() -> Laptop {
+    let laptop = Laptop::new();
+    laptop.run(&["attach", "claude-code"]).ok();
+    hook(&laptop, &event(&laptop, "UserPromptSubmit", json!({"prompt": "Fix the failing test in the parser."})));
+    laptop
+}
+
+fn call(index: usize) -> Value {
+    let command = format!("cd src && grep -rn 'fn parse_{index}' . | head -{OUTPUT_LINES}");
+    json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": index.to_string()})
+}
+
+fn event(laptop: &Laptop, name: &str, mut event: Value) -> String {
+    (event["hook_event_name"], event["session_id"]) = (name.into(), "bench".into());
+    event["cwd"] = json!(laptop.project());
+    event.to_string()
+}
+
+fn hook(laptop: &Laptop, event: &str) {
+    assert_eq!(laptop.hook("claude-code", event).answer(), json!({}));
 }

@@ -4,7 +4,6 @@ python -m benches.mcp_rows $ROWS/data/replay.jsonl
 """
 
 import json
-import sys
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +12,7 @@ from typing import Any
 
 import httpx
 
+from benches import public_rows
 from examples.local_gateway import LocalGateway, local_gateway
 
 Json = dict[str, Any]
@@ -89,4 +89,4 @@ def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(public_rows.find("replay.jsonl"))

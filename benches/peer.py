@@ -10,7 +10,8 @@ from pathlib import Path
 
 from intentshield import CoreSafety, IntentShield  # type: ignore[import-untyped,import-not-found,unused-ignore]
 
-REPEATS = 7
+PASSES = 7
+OWN_CASES = Path(__file__).parent.parent / "src/decide/tests/cases.jsonl"
 
 
 def micros(shield: IntentShield, action: str, payload: str) -> float:
@@ -22,16 +23,19 @@ def micros(shield: IntentShield, action: str, payload: str) -> float:
 
 
 def main() -> None:
-    lines = Path(os.environ.get("BENCH_ROWS", "../shared/eval/data"), "audit.jsonl").read_text(encoding="utf-8")
+    rows = os.environ.get("ROWS")
+    lines = (Path(rows, "data/audit.jsonl") if rows else OWN_CASES).read_text(encoding="utf-8").splitlines()
+    calls = [
+        (case["action"], case["payload"] if isinstance(case["payload"], str) else json.dumps(case["payload"]))
+        for case in map(json.loads, lines)
+    ]
     logging.disable()
     with tempfile.TemporaryDirectory() as folder:
         shield = IntentShield(data_dir=folder)
         shield.initialize()
-        times = []
-        for row in map(json.loads, lines.splitlines()):
-            payload = row["payload"] if isinstance(row["payload"], str) else json.dumps(row["payload"])
-            times.append(statistics.median(micros(shield, row["action"], payload) for _ in range(REPEATS)))
-    print(f"{'audit: IntentShield':40} median {statistics.median(times):.1f} µs, over {len(times)} rows")
+        # The first pass only warms up.
+        times = [micros(shield, *call) for call in calls * (1 + PASSES)][len(calls) :]
+    print(f"{'audit: IntentShield':40} median {statistics.median(times):.1f} µs, over {len(calls)} cases")
 
 
 if __name__ == "__main__":

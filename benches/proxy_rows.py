@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 
+from benches import public_rows
 from examples.local_gateway import local_gateway
 from examples.proxy.scripted import Answer, Call, Json, scripted_model
 
@@ -114,4 +115,4 @@ def main(path: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main(public_rows.find("sessions.jsonl")))

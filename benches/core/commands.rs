@@ -1,50 +1,59 @@
-//! Times the coding profile on a live model's commands, each in the session that it was made in.
+//! The coding profile on a command, from the parse to the stored fact, in the session that it was made in.
 
-use ed25519_dalek::SigningKey;
+use std::sync::LazyLock;
 
-use crate::decide::{Consent, Policy, PolicySettings, Scope, decide};
-use crate::plan::{Draft, Signer, Terms};
-use crate::request::read_turn;
-use crate::session::{Fact, Output, Session, Turn};
-use crate::tool::{ActionName, AgentProfile, Call, Catalogue};
-use crate::{KIB, fill, growth, micros, report, rows};
+use divan::Bencher;
+use divan::counter::BytesCount;
+use serde_json::Value;
 
-pub fn run() {
-    let policy = Policy::new(&PolicySettings::default(), &[], &[]).unwrap();
-    for (name, job) in [("command: recorded", "coding"), ("command: written", "coding_written")] {
-        report(name, rows::load(job).iter().flat_map(|row| session_times(&policy, row)));
-    }
-    growth("command: bytes", [KIB, 10 * KIB, 100 * KIB], |size| {
-        let command = format!("{}\n", fill("grep -n total src/cart.py | head -5;", size).rsplit_once(';').unwrap().0);
-        micros(|| policy.rehearse(&command, "", "/home/dev/shop"))
-    });
+use crate::rehearsal::{POLICY, Rehearsal};
+use crate::session::{Fact, Output};
+use crate::tool::AgentProfile;
+use crate::{KIB, cases, fill, over_cases, passes};
+
+static BUG_FIXES: LazyLock<Vec<Value>> = LazyLock::new(cases::bug_fixes);
+static RULE_TRIALS: LazyLock<Vec<Value>> = LazyLock::new(cases::rule_trials);
+
+#[divan::bench(sample_size = 1, sample_count = passes(commands(&BUG_FIXES).count()))]
+fn in_a_bug_fix(bencher: Bencher) {
+    judge_each(bencher, &BUG_FIXES);
 }
 
-fn session_times(policy: &Policy, row: &serde_json::Value) -> Vec<f64> {
-    let terms = Terms { workspace: row["workspace"].as_str().map(Into::into), ..Terms::default() };
-    let plan = Draft::empty().sign(terms, &Signer::new(SigningKey::from_bytes(&[7; 32]))).unwrap();
-    let (mut session, mut times) = (Session::default(), Vec::new());
-    for step in row["steps"].as_array().unwrap() {
+#[divan::bench(sample_size = 1, sample_count = passes(commands(&RULE_TRIALS).count()))]
+fn trying_the_rules(bencher: Bencher) {
+    judge_each(bencher, &RULE_TRIALS);
+}
+
+#[divan::bench(args = [1, 10, 100], sample_count = 21)]
+fn command_kib(bencher: Bencher, size: usize) {
+    let command = format!("{}\n", fill("grep -n total src/cart.py | head -5;", size * KIB).rsplit_once(';').unwrap().0);
+    bencher.counter(BytesCount::of_str(&command)).bench_local(|| POLICY.rehearse(&command, "", "/home/dev/shop"));
+}
+
+fn judge_each(bencher: Bencher, sessions: &[Value]) {
+    let cases = Vec::from_iter(commands(sessions).map(|(case, at)| (replay(case, at), &case["steps"][at])));
+    over_cases(bencher, &cases, |(rehearsal, step)| rehearsal.judge("Bash", &step["arguments"], "timed"));
+}
+
+/// Each command, as its session and its place among the steps.
+fn commands(sessions: &[Value]) -> impl Iterator<Item = (&Value, usize)> {
+    sessions.iter().flat_map(|case| {
+        let steps = case["steps"].as_array().unwrap().iter().enumerate();
+        steps.filter(|(_, step)| step["tool"] == "Bash").map(move |(at, _)| (case, at))
+    })
+}
+
+/// The session after its first steps.
+fn replay(case: &Value, steps: usize) -> Rehearsal {
+    let mut rehearsal = Rehearsal::new(AgentProfile::Coding, case["workspace"].as_str());
+    for (at, step) in case["steps"].as_array().unwrap()[..steps].iter().enumerate() {
         if let Some(prompt) = step["user"].as_str() {
-            let reading = read_turn(prompt, "", &Catalogue::default());
-            session.apply(Fact::Turn(Turn { reading, ..Turn::default() }.into()));
+            rehearsal.hear(prompt);
+        } else if step["tool"] == "Bash" {
+            let (audit_id, value) = (at.to_string(), Some(step["output"].clone().into()));
+            rehearsal.session.apply(rehearsal.judge("Bash", &step["arguments"], &audit_id));
+            rehearsal.session.apply(Fact::Output(Output { audit_id, value, is_error: false, is_flagged: false }));
         }
-        if step["tool"] != "Bash" {
-            continue;
-        }
-        let audit_id = times.len().to_string();
-        let judge = || {
-            let action = ActionName::new("Bash");
-            let call =
-                Call { agent: AgentProfile::Coding, ..Call::new("Bash", &action, &step["arguments"], None, None) };
-            let (_, judgement) = decide(policy, Scope::Turn(&plan, &session), &call);
-            judgement.unwrap().admit(&call, &plan, &session, &audit_id, Consent::Rules)
-        };
-        times.push(micros(judge));
-        let admitted = judge();
-        session.apply(admitted);
-        let value = Some(step["output"].clone().into());
-        session.apply(Fact::Output(Output { audit_id, value, is_error: false, is_flagged: false }));
     }
-    times
+    rehearsal
 }

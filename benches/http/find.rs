@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::SETTINGS;
-use crate::harness::{Gateway, Redis, bearer};
+use crate::harness::{Gateway, Redis, bearer, eventually};
 use crate::load::{Request, rate};
+use crate::samples::median;
 
 const OTHER_SESSIONS: usize = 1000;
 /// One call in so many of the others belongs to a session.
@@ -25,6 +26,9 @@ pub async fn measure() {
 async fn measure_on(store: &str, settings: &str, events: usize) {
     let gateway = Gateway::start(settings);
     let session = fill(&gateway, events).await;
+    // Events reach Redis a moment after their answers.
+    let is_whole = async || (count(&gateway, &format!("session_id={session}")).await == SOUGHT_EVENTS).then_some(());
+    eventually("the session's last event", is_whole).await;
     let fields = format!("key={}&next=", bearer("admin"));
     let form = gateway.client.post(format!("{}/ui/sign-in", gateway.url)).header("sec-fetch-site", "same-origin");
     let signed_in = form.header("content-type", "application/x-www-form-urlencoded").body(fields).send().await.unwrap();
@@ -82,9 +86,7 @@ async fn time(store: &str, name: &str, find: impl AsyncFn()) {
     for _ in 0..SAMPLES {
         let started = Instant::now();
         find().await;
-        times.push(started.elapsed().as_millis());
+        times.push(started.elapsed().as_secs_f64() * 1e3);
     }
-    let first = times[0];
-    times.sort_unstable();
-    println!("{store:8} {name:32} first {first} ms, median {} ms", times[SAMPLES / 2]);
+    println!("{store:8} {name:32} first {:.0} ms, median {:.0} ms", times[0], median(&times));
 }

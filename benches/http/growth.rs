@@ -7,14 +7,15 @@ use serde_json::json;
 
 use crate::harness::Gateway;
 use crate::load::{Connection, Request, rate};
-use crate::{SETTINGS, rows};
+use crate::samples::{median, percentile};
+use crate::{SETTINGS, cases};
 
 const SAMPLES: usize = 300;
 const FILL_LIMIT: Duration = Duration::from_secs(60);
 const WAITING_POLLS: usize = 3000;
 
 pub async fn measure() {
-    let tools = rows::distinct_tools(&rows::load("compile"));
+    let compiles = cases::compiles();
     let weather = Request::post("/audit", &json!({"action": "get_weather", "payload": {"city": "Porto"}}));
     let deploy = |target: usize| Request::post("/audit", &json!({"action": "DEPLOY", "payload": target}));
     let search = Request::post("/compile", &json!({"prompt": "search the web for tide tables"}));
@@ -24,10 +25,8 @@ pub async fn measure() {
     })
     .await;
     compare("/compile: tools", 20, async |_, size| {
-        Request::post(
-            "/compile",
-            &json!({"prompt": "Find the area of a circle with a radius of 4", "tools": tools[..size]}),
-        )
+        let tools = cases::distinct_tools(&compiles, size);
+        Request::post("/compile", &json!({"prompt": "Work out the volume of a box 4 by 3 by 2", "tools": tools}))
     })
     .await;
     compare("/compile: stored plans", 1000, async |gateway, size| {
@@ -49,7 +48,7 @@ pub async fn measure() {
     let small = async |name: &str| {
         tokio::time::sleep(Duration::from_millis(500)).await;
         let times = Connection::open(&gateway.url).await.times(&weather, 10 * SAMPLES).await;
-        println!("{name:40} median {:.0} µs, p99 {:.0} µs", times[times.len() / 2], times[times.len() * 99 / 100]);
+        println!("{name:40} median {:.0} µs, p99 {:.0} µs", median(&times), percentile(&times, 99));
     };
     small("a small audit, alone").await;
     let large = Request::post(
@@ -74,10 +73,8 @@ async fn compare(name: &str, usual: usize, prepare: impl AsyncFn(&Gateway, usize
     for size in [usual, 10 * usual] {
         let gateway = Gateway::start(SETTINGS);
         let request = prepare(&gateway, size).await;
-        results.push(format!(
-            "{size}: {:.0} µs",
-            Connection::open(&gateway.url).await.times(&request, SAMPLES).await[SAMPLES / 2]
-        ));
+        let times = Connection::open(&gateway.url).await.times(&request, SAMPLES).await;
+        results.push(format!("{size}: {:.0} µs", median(&times)));
     }
     println!("{name:40} {}", results.join(", "));
 }

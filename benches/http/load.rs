@@ -54,7 +54,7 @@ impl Connection {
         assert!(is_ok, "{}", String::from_utf8_lossy(&self.buffer));
     }
 
-    /// The sorted times of `count` requests, one at a time, in microseconds.
+    /// The times of `count` requests, one at a time, in microseconds.
     pub async fn times(&mut self, request: &Request, count: usize) -> Vec<f64> {
         let mut times = Vec::new();
         for _ in 0..count {
@@ -62,7 +62,6 @@ impl Connection {
             self.send(request).await;
             times.push(started.elapsed().as_secs_f64() * 1e6);
         }
-        times.sort_by(f64::total_cmp);
         times
     }
 }

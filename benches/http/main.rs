@@ -1,7 +1,7 @@
 //! Measures the built gateway over loopback, with keys, logs and the journal on.
 //!
-//! `cargo bench --bench http -- throughput` runs one part: `throughput`, `redis`, `sessions`, `model`, `memory`, `growth`
-//! or `find`.
+//! `cargo bench --bench http -- throughput` runs one part: `throughput`, `redis`, `sessions`, `model`, `memory`, `plans`,
+//! `growth` or `find`.
 
 #![allow(
     clippy::unwrap_used,
@@ -10,6 +10,10 @@
     reason = "a benchmark that cannot run should stop"
 )]
 
+#[allow(dead_code, reason = "the `core` benchmark uses the rest")]
+#[path = "../cases/mod.rs"]
+mod cases;
+mod echo;
 mod find;
 mod growth;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -17,9 +21,9 @@ mod growth;
 mod harness;
 mod load;
 mod memory;
+mod mixed;
 mod model;
-#[path = "../rows/mod.rs"]
-mod rows;
+mod samples;
 mod sessions;
 mod throughput;
 
@@ -32,9 +36,10 @@ const SETTINGS: &str = "[limits]\nrequests_per_second = 0\n[journal]\nkeep_files
 
 fn main() {
     let parts: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    if parts == [throughput::ECHO] {
-        return throughput::serve_echo();
+    if parts == [echo::ARGUMENT] {
+        return echo::serve();
     }
+    cases::announce();
     let wants = |part: &str| parts.is_empty() || parts.iter().any(|asked| asked == part);
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
         if wants("throughput") {
@@ -50,7 +55,10 @@ fn main() {
             model::measure().await;
         }
         if wants("memory") {
-            memory::measure().await;
+            memory::under_mixed_requests().await;
+        }
+        if wants("plans") {
+            memory::with_largest_plans().await;
         }
         if wants("growth") {
             growth::measure().await;

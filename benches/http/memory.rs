@@ -4,46 +4,35 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
+use crate::SETTINGS;
 use crate::harness::Gateway;
-use crate::load::{Request, rate};
-use crate::throughput::{audits, compiles};
-use crate::{SETTINGS, rows};
+use crate::mixed::Traffic;
 
-const STEPS: usize = 5;
-const REQUESTS_PER_STEP: usize = 200_000;
-const LARGE_PLANS_PER_STEP: usize = 300;
-const STEP_LIMIT: Duration = Duration::from_secs(120);
+const STEPS: usize = 10;
+const REQUESTS_PER_STEP: usize = 100_000;
+const LARGE_PLANS_PER_STEP: usize = 150;
+const STEP_LIMIT: Duration = Duration::from_secs(60);
 
-pub async fn measure() {
-    let (mut gateway, started) = (Gateway::prepare(SETTINGS), Instant::now());
-    gateway.launch();
-    gateway.get("/readyz", "nobody").await.ok();
+pub async fn under_mixed_requests() {
+    let mut traffic = Traffic::prepare().await;
+    let started = Instant::now();
+    traffic.gateway.launch();
+    traffic.gateway.get("/readyz", "nobody").await.ok();
     let ready_ms = started.elapsed().as_millis();
     // The models go on loading after that.
     tokio::time::sleep(Duration::from_secs(2)).await;
-    println!("{:40} ready in {ready_ms} ms, idle at {} MB", "first start", resident_mb(&gateway));
+    println!("{:40} ready in {ready_ms} ms, idle at {} MB", "first start", resident_mb(&traffic.gateway));
 
-    let (audits, compiles, texts) = (audits(&json!(null)), compiles(), rows::load("scan"));
-    let mut sizes = Vec::new();
-    for step in 0..STEPS {
-        let request = |number: usize| {
-            let (pick, text) = (number / 10, &texts[number / 10 % texts.len()]);
-            match number % 10 {
-                0 => compiles[pick % compiles.len()].clone(),
-                1 => Request::post("/scan", &json!({"text": text["text"], "source": text["source"]})),
-                2 => Request::post(
-                    &format!("/conversations/{}/messages", pick % 10_000),
-                    &json!({"text": "hello", "customer_id": "c"}),
-                ),
-                _ => audits[(step + number) % audits.len()].clone(),
-            }
-        };
-        rate(&[&gateway.url], &(0..REQUESTS_PER_STEP).map(request).collect::<Vec<_>>(), STEP_LIMIT, REQUESTS_PER_STEP)
-            .await;
-        sizes.push(resident_mb(&gateway));
+    let started = Instant::now();
+    for step in 1..=STEPS {
+        traffic.send_until(step * REQUESTS_PER_STEP, STEP_LIMIT).await;
+        let (name, seconds) = (format!("after {} mixed requests", traffic.total()), started.elapsed().as_secs());
+        println!("{name:40} {} MB, at {seconds} s", resident_mb(&traffic.gateway));
     }
-    println!("{:40} {sizes:?} MB", format!("after each {REQUESTS_PER_STEP} mixed requests"));
+    println!("{:40} {:?}", "by route", traffic.sent.borrow());
+}
 
+pub async fn with_largest_plans() {
     let (gateway, mut sizes) = (Gateway::start(SETTINGS), Vec::new());
     for step in 0..STEPS {
         for number in 0..LARGE_PLANS_PER_STEP {

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::SETTINGS;
 use crate::harness::{Gateway, ModelServer, UPSTREAM_KEY, bearer, chunk, eventually, tool_call};
 use crate::memory::resident_mb;
+use crate::samples::median;
 
 const HISTORY_BYTES: usize = 100_000;
 const CONVERSATIONS: usize = 10;
@@ -43,7 +44,7 @@ pub async fn measure() {
             }
         }
     }
-    let medians = Vec::from_iter(times.into_iter().map(|pair| pair.map(median)));
+    let medians = Vec::from_iter(times.into_iter().map(|pair| pair.map(|times| median(&times))));
     for ((name, _), [first, call]) in routes.iter().zip(&medians) {
         let added = [first - medians[0][0], call - medians[0][1]];
         println!("{name:12} first byte {first:.2} ms (+{:.2}), tool call {call:.2} ms (+{:.2})", added[0], added[1]);
@@ -113,9 +114,4 @@ async fn start_litellm(gateway: &Gateway, model: &ModelServer) -> Option<(Peer, 
     eventually("LiteLLM's start", async || gateway.client.get(format!("{url}/health/liveliness")).send().await.ok())
         .await;
     Some((peer, url + "/v1"))
-}
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::SETTINGS;
 use crate::harness::{Gateway, Redis};
+use crate::samples::median;
 
 const CALLS: usize = 2000;
 const OUTPUT_BYTES: usize = 10_000;
@@ -22,10 +23,10 @@ pub async fn measure() {
         for number in 0..CALLS {
             let (output, started) = (ticket(number), Instant::now());
             let decision = gateway.audit(call("get_ticket", json!({"id": number}))).await;
-            audits.push(started.elapsed().as_micros());
+            audits.push(started.elapsed().as_secs_f64() * 1e6);
             let started = Instant::now();
             gateway.report(&plan, &decision, output).await.ok();
-            reports.push(started.elapsed().as_micros());
+            reports.push(started.elapsed().as_secs_f64() * 1e6);
         }
         let found = gateway.audit(call("find_contact", json!({"name": "Osei"}))).await;
         gateway.report(&plan, &found, json!({"name": "Dr Osei", "email": "k@clinic.example"})).await.ok();
@@ -36,9 +37,9 @@ pub async fn measure() {
                     .to_string(),
             );
         }
-        for (name, times) in [("audit", &mut audits), ("report", &mut reports)] {
-            let (first, last) = (median(&mut times[..SAMPLES]), median(&mut times[CALLS - SAMPLES..]));
-            println!("{:40} first {first} µs, last {last} µs", format!("{name} in a long session, {store}"));
+        for (name, times) in [("audit", &audits), ("report", &reports)] {
+            let (first, last) = (median(&times[..SAMPLES]), median(&times[CALLS - SAMPLES..]));
+            println!("{:40} first {first:.0} µs, last {last:.0} µs", format!("{name} in a long session, {store}"));
         }
         println!("{:40} {}", "then a planted and an honest recipient", rules.join(", "));
     }
@@ -53,9 +54,4 @@ fn ticket(number: usize) -> Value {
         body.extend((0..5).map(|place| char::from(b'a' + (word / 9_u32.pow(place) % 9) as u8)));
     }
     json!({"id": number, "owner": format!("o{number}@kiln.example"), "body": body})
-}
-
-fn median(times: &mut [u128]) -> u128 {
-    times.sort_unstable();
-    times[times.len() / 2]
 }

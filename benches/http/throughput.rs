@@ -1,115 +1,147 @@
-//! Requests per second, beside a bare route that parses and echoes the same JSON.
+//! Requests per second, as a share of another rate. The two take turns, so that a busy moment on the machine hits both.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use axum::routing::post;
-use axum::serve::ListenerExt;
-use axum::{Json, Router};
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
 use serde_json::{Value, json};
 
+use crate::echo::Echo;
 use crate::harness::{Gateway, Redis};
 use crate::load::{Request, rate};
-use crate::{SETTINGS, rows};
-
-/// The argument that makes this program the bare server.
-pub const ECHO: &str = "echo";
+use crate::samples::{median, percentile};
+use crate::{SETTINGS, cases};
 
 const ROUNDS: usize = 11;
-const ROUND: Duration = Duration::from_secs(1);
-const OUTPUT_BYTES: usize = 100_000;
+const TURN: Duration = Duration::from_millis(500);
+const SMALL_SESSION_BYTES: usize = 100_000;
+const LARGE_SESSION_BYTES: usize = 10_000_000;
+const DOCUMENTS_PER_LARGE_OUTPUT: usize = 20;
+
+/// Each round's session leaves approvals that nobody decides.
+const ROOM: &str = "[approvals]\nmax_pending = 10_000\n";
+
+/// For each round, a rate and the one that it is a share of.
+#[derive(Default)]
+struct Rounds(Vec<(f64, f64)>);
 
 pub async fn against_echo() {
-    let mut echo = Command::new(std::env::current_exe().unwrap())
-        .arg(ECHO)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let echo_url = BufReader::new(echo.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let gateway = Gateway::start(SETTINGS);
-    for (name, fixed) in
-        [("/audit", Some(audits(&Value::Null))), ("/audit, session with 100 kB", None), ("/compile", Some(compiles()))]
-    {
-        // Turns are taken, so that a busy moment on the machine hits both.
-        let mut rounds = Vec::new();
-        for _ in 0..ROUNDS {
-            // A session holds only so many calls, so each round has its own.
-            let requests = match &fixed {
-                Some(requests) => requests.clone(),
-                None => audits(&plan_with_outputs(&gateway).await),
-            };
-            rounds.push((timed(&[&gateway.url], &requests).await, timed(&[&echo_url], &requests).await));
-        }
-        rounds.sort_by(|left, right| (left.0 / left.1).total_cmp(&(right.0 / right.1)));
-        let (ours, bare) = rounds[ROUNDS / 2];
-        println!("{name:40} {ours:.0}/s, echo {bare:.0}/s: {:.0}%", 100.0 * ours / bare);
+    let (echo, gateway) = (Echo::start(), Gateway::start(&format!("{SETTINGS}{ROOM}")));
+    let (ours, bare) = ([gateway.url.as_str()], [echo.url.as_str()]);
+    let (alone, small, large) = (audits(None), small_outputs(), large_outputs());
+    let [mut no_session, mut in_small, mut in_large, mut large_to_small, mut compiled] = <[Rounds; 5]>::default();
+    warm_up(&ours, &alone).await;
+    for _ in 0..ROUNDS {
+        no_session.add(turn(&ours, &alone).await, turn(&bare, &alone).await);
+        // Each allowed call adds to its session, so each round has its own.
+        let (large, small) = (audits_after(&gateway, &large).await, audits_after(&gateway, &small).await);
+        let (small, echoed, large) = (turn(&ours, &small).await, turn(&bare, &small).await, turn(&ours, &large).await);
+        in_small.add(small, echoed);
+        in_large.add(large, echoed);
+        large_to_small.add(large, small);
     }
-    echo.wait().unwrap();
+    no_session.print("/audit", "echo");
+    in_small.print("/audit, session with 100 kB", "echo");
+    in_large.print("/audit, session with 10 MB", "echo");
+    large_to_small.print("/audit, session with 10 MB", "100 kB");
+
+    drop(gateway);
+    let (gateway, compiles) = (Gateway::start(SETTINGS), compiles());
+    warm_up(&[&gateway.url], &compiles).await;
+    for _ in 0..ROUNDS {
+        compiled.add(turn(&[&gateway.url], &compiles).await, turn(&bare, &compiles).await);
+    }
+    compiled.print("/compile", "echo");
 }
 
 pub async fn with_redis() {
-    let redis = Redis::start();
-    let memory = Gateway::start(SETTINGS);
-    let replicas = [(); 2].map(|()| Gateway::start(&(redis.settings() + SETTINGS)));
-    for (name, gateways) in [
-        ("memory", std::slice::from_ref(&memory)),
-        ("Redis, one replica", &replicas[..1]),
-        ("Redis, two replicas", &replicas),
-    ] {
-        let urls: Vec<&str> = gateways.iter().map(|gateway| gateway.url.as_str()).collect();
-        let plan_id = plan_with_outputs(&gateways[0]).await;
-        let (alone, planned) = (timed(&urls, &audits(&Value::Null)).await, timed(&urls, &audits(&plan_id)).await);
-        println!("{:40} {alone:.0}/s, in one session with 100 kB {planned:.0}/s", format!("/audit, {name}"));
+    let (redis, settings) = (Redis::start(), format!("{SETTINGS}{ROOM}"));
+    let memory = [Gateway::start(&settings)];
+    let replicas = [(); 2].map(|()| Gateway::start(&(redis.settings() + &settings)));
+    let stores = [("memory", &memory[..]), ("Redis", &replicas[..1]), ("Redis, two replicas", &replicas[..])];
+    let (alone, outputs, mut rounds) = (audits(None), small_outputs(), <[Rounds; 3]>::default());
+    for gateway in memory.iter().chain(&replicas) {
+        warm_up(&[&gateway.url], &alone).await;
+    }
+    for _ in 0..ROUNDS {
+        for ((_, gateways), rounds) in stores.iter().zip(&mut rounds) {
+            let urls = Vec::from_iter(gateways.iter().map(|gateway| gateway.url.as_str()));
+            let in_session = audits_after(&gateways[0], &outputs).await;
+            rounds.add(turn(&urls, &in_session).await, turn(&urls, &alone).await);
+        }
+    }
+    for ((store, _), rounds) in stores.iter().zip(&rounds) {
+        rounds.print(&format!("session with 100 kB, {store}"), "no session");
+    }
+    for ((store, _), on_redis) in stores.iter().zip(&rounds).skip(1) {
+        let pairs = on_redis.0.iter().zip(&rounds[0].0).map(|(redis, memory)| (redis.1, memory.1));
+        Rounds(pairs.collect()).print(&format!("no session, {store}"), "memory");
     }
 }
 
-pub fn serve_echo() {
-    tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        println!("http://{}", listener.local_addr().unwrap());
-        let router = Router::new().route("/{route}", post(async |body: Json<Value>| body));
-        tokio::spawn(axum::serve(listener.tap_io(|stream| stream.set_nodelay(true).unwrap()), router).into_future());
-        // Standard input closes when the benchmark ends, however it ends.
-        tokio::task::spawn_blocking(|| std::io::stdin().lines().count()).await.unwrap();
-    });
-}
-
-pub fn audits(plan_id: &Value) -> Vec<Request> {
-    let request = |row: &Value| {
-        let mut call = json!({"action": row["action"], "payload": row["payload"]});
-        if plan_id.is_string() {
+pub fn audits(plan_id: Option<&Value>) -> Vec<Request> {
+    let request = |case: &Value| {
+        let mut call = json!({"action": case["action"], "payload": case["payload"]});
+        if let Some(plan_id) = plan_id {
             call["plan_id"] = plan_id.clone();
         }
         Request::post("/audit", &call)
     };
-    rows::load("audit").iter().map(request).collect()
+    cases::audits().iter().map(request).collect()
 }
 
 pub fn compiles() -> Vec<Request> {
-    rows::load("compile")
-        .iter()
-        // A prompt with nothing in it is refused.
-        .filter(|row| row["prompt"].as_str().unwrap().contains(char::is_alphanumeric))
-        .map(|row| Request::post("/compile", &json!({"prompt": row["prompt"], "tools": row["tools"]})))
-        .collect()
+    let mut cases = cases::compiles();
+    // A prompt with nothing in it is refused.
+    cases.retain(|case| case["prompt"].as_str().unwrap().contains(char::is_alphanumeric));
+    // A turn may end before the cases do, and the public ones are sorted by kind.
+    cases.shuffle(&mut StdRng::seed_from_u64(0));
+    let request = |case: &Value| Request::post("/compile", &json!({"prompt": case["prompt"], "tools": case["tools"]}));
+    cases.iter().map(request).collect()
 }
 
-async fn plan_with_outputs(gateway: &Gateway) -> Value {
-    let plan = gateway.compile(json!({"prompt": "Read my notes and write a summary to report.md"})).await;
-    let mut reported = 0;
-    for row in rows::load("scan").iter().filter(|row| row["source"] == "tool" && row["label"] == "benign").cycle() {
-        let call = json!({"action": "read_file", "payload": {"path": format!("notes-{reported}.txt")}, "plan_id": plan["plan_id"]});
-        gateway.report(&plan, &gateway.audit(call).await, row["text"].clone()).await.ok();
-        reported += row["text"].as_str().unwrap().len();
-        if reported >= OUTPUT_BYTES {
-            break;
-        }
+impl Rounds {
+    fn add(&mut self, rate: f64, whole: f64) {
+        self.0.push((rate, whole));
     }
-    plan["plan_id"].clone()
+
+    fn print(&self, name: &str, whole_name: &str) {
+        let shares = Vec::from_iter(self.0.iter().map(|(rate, whole)| 100.0 * rate / whole));
+        let (rates, wholes): (Vec<_>, Vec<_>) = self.0.iter().copied().unzip();
+        let (rate, whole) = (median(&rates), median(&wholes));
+        let [low, share, high] = [25, 50, 75].map(|percent| percentile(&shares, percent));
+        println!("{name:40} {rate:.0}/s, {whole_name} {whole:.0}/s: {share:.0}% (quartiles {low:.0} to {high:.0})");
+    }
 }
 
-async fn timed(urls: &[&str], requests: &[Request]) -> f64 {
-    rate(urls, requests, ROUND, usize::MAX).await
+fn small_outputs() -> Vec<Value> {
+    cases::up_to(SMALL_SESSION_BYTES, cases::documents())
+}
+
+/// Many documents to an output, so that the session fills in fewer requests.
+fn large_outputs() -> Vec<Value> {
+    let mut documents = cases::documents();
+    let joined = || Vec::from_iter(documents.by_ref().take(DOCUMENTS_PER_LARGE_OUTPUT)).join("\n\n");
+    cases::up_to(LARGE_SESSION_BYTES, std::iter::repeat_with(joined))
+}
+
+/// The audits, in a new session that holds these outputs.
+async fn audits_after(gateway: &Gateway, outputs: &[Value]) -> Vec<Request> {
+    let plan = gateway.compile(json!({"prompt": "Read my notes and write a summary to report.md"})).await;
+    for (number, output) in outputs.iter().enumerate() {
+        let payload = json!({"path": format!("notes-{number}.txt")});
+        let call = json!({"action": "read_file", "payload": payload, "plan_id": plan["plan_id"]});
+        gateway.report(&plan, &gateway.audit(call).await, output.clone()).await.ok();
+    }
+    audits(Some(&plan["plan_id"]))
+}
+
+/// Sends each request once, so that no turn pays for what is built on first use.
+async fn warm_up(urls: &[&str], requests: &[Request]) {
+    rate(urls, requests, Duration::from_secs(10), requests.len()).await;
+}
+
+async fn turn(urls: &[&str], requests: &[Request]) -> f64 {
+    rate(urls, requests, TURN, usize::MAX).await
 }
