@@ -6,6 +6,7 @@ pub(super) mod hosts;
 pub(super) mod kinds;
 mod sql;
 mod sql_condition;
+mod sql_words;
 mod web;
 
 use std::path::PathBuf;

@@ -5,44 +5,34 @@
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use sqlparser::dialect::{Dialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect};
-use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
 
 use super::Check;
 use super::sql_condition::{is_futile, spares_no_row};
+use super::sql_words::{COMMENT, Dialect};
 use crate::decide::rule::Breaches;
 use crate::text::{WordList, embedded};
 
-/// Tokens take about a hundred times the memory of their text.
+/// Each dialect's words take up to sixteen times the memory of their text.
 const MAX_SQL_BYTES: usize = 128 * 1024;
 /// How far after `UPDATE` its `SET` may come: `ONLY db.schema.table AS alias SET`.
 const MAX_TABLE_TOKENS: usize = 12;
 /// How much of a condition is read.
 const MAX_CONDITION_TOKENS: usize = 512;
-/// Stands for any comment in a list of words.
-const COMMENT: &str = "--";
 
 /// `is_listed` means that a human will be asked, and can so consent to losing data.
 pub fn check(sql: &str, is_listed: bool, breaches: &mut Breaches) {
     if sql.len() > MAX_SQL_BYTES {
         return Check::UnreadableSql.report(breaches);
     }
-    // Databases disagree on where a string or comment ends, and we don't know which one this is for.
-    let dialects: &[&dyn Dialect] = if sql.contains(['\\', '#', '$', '`', '[', '/', '-']) {
-        &[&PostgreSqlDialect {}, &MySqlDialect {}, &MsSqlDialect {}]
-    } else {
-        &[&PostgreSqlDialect {}]
-    };
-    let mut is_readable = false;
-    for dialect in dialects {
-        let (mut words, is_whole) = lex(sql, *dialect);
+    let (folded, mut is_readable) = (sql.to_ascii_lowercase(), false);
+    for dialect in Dialect::readers_of(sql) {
+        let (mut words, is_whole) = dialect.words(sql, &folded);
         is_readable |= is_whole;
         // A comment that says nothing, or holds a quote, is there to swallow the rest of a query.
         let remark = sql.rsplit(['-', '#', '*']).next().unwrap_or_default();
-        let is_cut_short = words.last().is_some_and(|word| word == COMMENT)
-            && (!remark.contains(char::is_alphabetic) || remark.contains('\''));
-        words.retain(|word| word != COMMENT);
-        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        let is_cut_short =
+            words.last() == Some(&COMMENT) && (!remark.contains(char::is_alphabetic) || remark.contains('\''));
+        words.retain(|word| *word != COMMENT);
         for statement in words.split(|word| *word == ";") {
             if destroys_data(statement) && !is_listed {
                 Check::DestructiveSql.report(breaches);
@@ -62,19 +52,6 @@ pub fn check(sql: &str, is_listed: bool, breaches: &mut Breaches) {
     if !is_readable && sql.contains(['=', ';']) {
         Check::SqlTampering.report(breaches);
     }
-}
-
-/// The tokens in lower case, as far as they can be read. Strings and quoted names keep their quotes.
-fn lex(sql: &str, dialect: &dyn Dialect) -> (Vec<String>, bool) {
-    let mut tokens = Vec::new();
-    let is_whole = Tokenizer::new(dialect, sql).tokenize_with_location_into_buf(&mut tokens).is_ok();
-    let words = tokens.into_iter().filter_map(|token| match token.token {
-        Token::Whitespace(Whitespace::Space | Whitespace::Tab | Whitespace::Newline) => None,
-        Token::Whitespace(_) => Some(COMMENT.to_owned()),
-        Token::Word(word) if word.quote_style.is_none() => Some(word.value.to_ascii_lowercase()),
-        other => Some(other.to_string().to_ascii_lowercase()),
-    });
-    (words.collect(), is_whole)
 }
 
 /// Every ending of a statement. SQL Server needs no `;`, and a CTE can hold a DELETE, so a verb may stand anywhere.

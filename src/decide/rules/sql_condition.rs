@@ -1,5 +1,7 @@
 //! Whether a WHERE picks rows, as far as its tokens show.
 
+use crate::text::is_listed;
+
 /// Deeper brackets are taken to hide something.
 const MAX_DEPTH: usize = 16;
 
@@ -59,7 +61,7 @@ fn names_a_column(words: &[&str]) -> bool {
     let following = words.iter().skip(1).chain([&""]);
     words.iter().zip(following).any(|(word, next)| {
         let is_name = word.starts_with(|letter: char| letter.is_alphabetic() || "_\"`[$?@".contains(letter));
-        is_name && *next != "(" && !KEYWORDS.split_whitespace().any(|keyword| keyword == *word)
+        is_name && *next != "(" && !is_listed(KEYWORDS, word)
     })
 }
 
