@@ -10,7 +10,7 @@
 //! | `cli` | the commands |
 //! | `http` | the server, routes, problems and OpenAPI |
 //! | `ui` | the approver's pages |
-//! | `adapters` | the MCP proxy and the plan runner |
+//! | `adapters` | the model proxy, coding agents' hooks, the MCP proxy and the plan runner |
 //! | `gateway` | the use cases, which join the core to the store and the journal |
 //! | `identity` | keys, roles, sign-ins and OpenID Connect |
 //! | `store` | sessions, approvals, conversations and counters, in memory or in Redis |
@@ -18,6 +18,7 @@
 //! | `telemetry` | trace ids, and spans over OTLP |
 //! | `config` | the TOML file and the environment |
 //! | `outbound` | the client for requests that the gateway makes for itself |
+//! | `files` | replacing a file in one step |
 //!
 //! The rest is the core. It is synchronous, does no I/O, and is handed the time and ids:
 //!
@@ -45,6 +46,7 @@ mod config;
 mod conversation;
 mod decide;
 mod events;
+mod files;
 mod gateway;
 mod http;
 mod identity;

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
@@ -28,14 +27,13 @@ pub fn load(settings: &Settings) -> Result<(Signer, Jwks), StartError> {
 pub fn create(path: &Path) -> io::Result<()> {
     // Without the public half this is PKCS#8 version 1, the only one that OpenSSL 3.0 reads.
     let pem = KeypairBytes { secret_key: rand::random(), public_key: None }.to_pkcs8_pem(LineEnding::LF);
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    // A link appears whole or not at all, so replicas that start together agree on one key.
-    let draft = path.with_extension(super::id("tmp"));
-    let mut file = fs::File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
-    file.write_all(pem.map_err(io::Error::other)?.as_bytes())?;
-    file.sync_all()?;
-    let linked = fs::hard_link(&draft, path);
-    fs::remove_file(draft).and(linked)
+    let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
+    fs::create_dir_all(folder)?;
+    // It appears whole or not at all, so replicas that start together agree on one key.
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(pem.map_err(io::Error::other)?.as_bytes())?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist_noclobber(path).map(drop)?)
 }
 
 fn public_key(path: &Path) -> Result<VerifyingKey, StartError> {

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 
 use crate::config::{KeySettings, Role, Settings, default_tenant};
-use crate::events::journal::replace_file;
+use crate::files::replace_file;
 use crate::telemetry::Trace;
 
 const GENERATED_KEYS_FILE: &str = "keys.toml";

@@ -59,7 +59,7 @@ pub(super) fn scale(squares: f32) -> f32 {
 
 /// FNV-1a, which is the same on every machine and in every release.
 pub(super) fn hash(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3))
+    const_fnv1a_hash::fnv1a_hash_64(bytes, None)
 }
 
 fn wording(sentence: &Sentence<'_>) -> Vec<Feature> {
@@ -73,7 +73,7 @@ fn wording(sentence: &Sentence<'_>) -> Vec<Feature> {
         padded.push(b' ');
         let current = hash(&padded);
         features.extend([feature(Kind::Word, current, 0), feature(Kind::WordPair, previous, current)]);
-        let pieces = padded.windows(PIECE_BYTES).map(|piece| feature(Kind::Piece, hash(piece), 0));
+        let pieces = padded.array_windows::<PIECE_BYTES>().map(|piece| feature(Kind::Piece, hash(piece), 0));
         features.extend(pieces.map(|piece| Feature { value: PIECE_VALUE, ..piece }));
         previous = current;
     }

@@ -5,10 +5,9 @@
 pub struct Symbol(u32);
 
 impl Symbol {
-    /// FNV-1a.
     #[inline(always)]
     pub fn of(name: &str) -> Self {
-        Self(name.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)))
+        Self(const_fnv1a_hash::fnv1a_hash_str_32(name))
     }
 
     /// The symbol of both together.

@@ -58,14 +58,19 @@ pub(super) fn canonical(value: &str) -> Option<String> {
 pub(super) fn is_link(value: &str) -> bool {
     let host = value.split(['/', '?', '#', ':']).next().unwrap_or_default().trim_end_matches('.');
     let Some((name, ending)) = host.rsplit_once('.') else { return value.contains("://") || value.starts_with("//") };
-    let is_country = ending.len() == 2 && ending.bytes().all(|byte| byte.is_ascii_lowercase());
     let has_path = value.contains('/') && ending.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let is_host =
-        is_country && !ENDINGS.files.endings.has(ending) || has_path || ENDINGS.hosts.endings.has(&lower(ending));
+    let is_host = has_path || ends_hosts(ending);
     value.contains("://")
         || name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("www."))
         || host.parse::<std::net::Ipv4Addr>().is_ok()
         || is_host && name.ends_with(char::is_alphanumeric)
+}
+
+/// Two letters count only in lower case, since a capital after a dot more often starts a sentence: `done.It`.
+fn ends_hosts(ending: &str) -> bool {
+    let ending = if ending.len() > 2 { &lower(ending) } else { ending };
+    let is_public = || psl::suffix(format!("a.{ending}").as_bytes()).is_some_and(|suffix| suffix.is_known());
+    ENDINGS.hosts.endings.has(ending) || !ENDINGS.files.endings.has(ending) && is_public()
 }
 
 /// Whether a whole value is a URL, whatever field it stands in.

@@ -17,8 +17,8 @@ use super::pins::{Pins, PinsError};
 use super::upstream::Upstream;
 use super::vetting::{Objection, Version, Vetting};
 use crate::config::McpServerSettings;
-use crate::events::journal::replace_file;
 use crate::events::{EVERY_TENANT, EventType};
+use crate::files::replace_file;
 use crate::gateway::{Gateway, ProxiedTool};
 
 const PINS_FILE: &str = "mcp-pins.json";

@@ -1,12 +1,13 @@
 //! The user's files, which may hold keys.
 
 use std::fs::{self, DirBuilder};
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use tempfile::NamedTempFile;
+
+use crate::files::replace_private_file;
 
 pub(super) fn home() -> anyhow::Result<PathBuf> {
     std::env::home_dir().filter(|home| home.is_absolute()).context("HOME must be set to an absolute path")
@@ -31,13 +32,7 @@ pub(super) fn write(path: &Path, text: &str) -> anyhow::Result<()> {
         let path = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
         let folder = path.parent().ok_or(ErrorKind::NotFound)?;
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let mut draft = NamedTempFile::new_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        if let Ok(old) = fs::metadata(&path) {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        draft.as_file().sync_data()?;
-        draft.persist(path).map(drop).map_err(io::Error::from)
+        replace_private_file(&path, text.as_bytes())
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -49,7 +49,7 @@ pub fn host(text: &str) -> Option<String> {
     }
     let labels: Vec<_> = text.split('.').collect();
     let registered = match labels.as_slice() {
-        [.., _, kind, country] if country.len() == 2 && VOCABULARY.second_levels.has(kind) => 3,
+        [.., _, kind, country] if is_registry(&format!("{kind}.{country}")) => 3,
         _ => 2,
     };
     let (subdomains, domain) = labels.split_at_checked(labels.len().checked_sub(registered)?)?;
@@ -58,6 +58,11 @@ pub fn host(text: &str) -> Option<String> {
     }
     let are_usual = subdomains.iter().all(|label| VOCABULARY.subdomains.has(label));
     Some(if are_usual { text.to_owned() } else { format!("{GAP}.{}", domain.join(".")) })
+}
+
+/// Such as `co.uk`. A company that lets out names under its own domain is none: it could read them all.
+fn is_registry(ending: &str) -> bool {
+    psl::suffix(ending.as_bytes()).is_some_and(|suffix| suffix == ending && suffix.typ() == Some(psl::Type::Icann))
 }
 
 /// The parts of a path that are plain words, and its extension.

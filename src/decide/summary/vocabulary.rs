@@ -66,7 +66,6 @@ pub struct Vocabulary {
     pub extensions: WordList,
     pub schemes: WordList,
     pub subdomains: WordList,
-    pub second_levels: WordList,
     /// By rule.
     pub reasons: HashMap<String, String>,
 }

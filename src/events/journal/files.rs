@@ -1,11 +1,12 @@
 //! The journal's folder: `events-N.jsonl` from record N on, its `.cef` twin, and the signed `head.json`.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::JournalError;
 use super::chain::{Checkpoint, Link};
+use crate::files::replace_file;
 use crate::plan::{Jwks, Signer};
 
 const HEAD_FILE: &str = "head.json";
@@ -52,15 +53,6 @@ impl Head {
     pub fn write(&self, folder: &Path, signer: &Signer) -> io::Result<()> {
         replace_file(&folder.join(HEAD_FILE), &Checkpoint::sign(&self.link, Some(self.oldest), signer).to_line()?)
     }
-}
-
-/// Replaces a file so that a crash or a power cut leaves either the old content or the new.
-pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
-    let draft = path.with_extension("tmp");
-    let mut file = File::create(&draft)?;
-    file.write_all(content)?;
-    file.sync_data()?;
-    fs::rename(draft, path)
 }
 
 /// Cuts off a last line that has no line break. Its write never finished, so its answer never went out.

@@ -23,7 +23,6 @@ use regex::bytes::Regex;
 use tokio::sync::watch;
 
 pub use chain::record_number;
-pub use files::replace_file;
 pub use verify::verify;
 
 use self::writer::{Unsynced, Writer};

@@ -14,8 +14,9 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::cursor::{Cursor, Cursors, Deferred};
 use super::endpoint::{Attempt, Endpoint};
-use crate::events::journal::{Journal, JournalError, record_number, replace_file};
+use crate::events::journal::{Journal, JournalError, record_number};
 use crate::events::{Event, Glance};
+use crate::files::replace_file;
 
 const BATCH_EVENTS: usize = 32;
 /// Bounds what a restart reads again when no record was wanted.

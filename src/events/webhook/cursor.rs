@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Endpoint;
-use crate::events::journal::replace_file;
+use crate::files::replace_file;
 
 const FORMAT: u32 = 1;
 const CONFIGURED: &str = "json";

@@ -17,7 +17,8 @@ use self::fold::{FORMAT, Recap, Tenant};
 use super::{Gateway, Result, fresh};
 use crate::config::{JournalSettings, MEBIBYTE};
 use crate::events::Glance;
-use crate::events::journal::{JournalError, record_number, replace_file};
+use crate::events::journal::{JournalError, record_number};
+use crate::files::replace_file;
 
 const FILE: &str = "recap.json";
 const LOOK_EVERY: Duration = Duration::from_millis(250);
