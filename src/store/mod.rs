@@ -10,7 +10,7 @@ mod tool_set;
 mod waiters;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -21,7 +21,7 @@ pub use tool_set::{ToolCache, ToolSet, ToolSetError};
 pub use waiters::Waiters;
 
 use self::memory::MemoryStore;
-use self::sessions::Sessions;
+use self::sessions::{LocalSession, Sessions};
 use crate::approval::{Approval, ApprovalStatus};
 use crate::config::StoreSettings;
 use crate::json::heap_bytes;
@@ -210,14 +210,15 @@ impl Store {
         let may_open = self.shared().is_some() || turn.is_some_and(|turn| turn.plan.previous_plan_id.is_none());
         let shared = if may_open { Some(self.sessions.open(at, keeping)) } else { self.sessions.get(at) };
         let Some(shared) = shared else { return Ok(None) };
-        let mut session = shared.lock().await;
+        let (arrived, mut local) = (Instant::now(), shared.lock().await);
         let stepped = match self.shared() {
-            None => Ok(Some(step(&session))),
+            None => Ok(Some(step(&local.session))),
             Some(redis) => {
-                Box::pin(redis.step_session(at, &mut session, renews.then_some(keeping), turn.map(Arc::as_ref), step))
-                    .await
+                let (keeping, turn) = (renews.then_some(keeping), turn.map(Arc::as_ref));
+                Box::pin(redis.step_session(at, &mut local, arrived, keeping, turn, step)).await
             }
         };
+        let LocalSession { session, .. } = &mut *local;
         // A copy that is empty or of no session must not take up room.
         if matches!(stepped, Ok(None)) || stepped.is_err() && session.len() == 0 {
             self.sessions.remove(at);

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::{Mutex, RwLock};
 
@@ -11,7 +12,14 @@ use super::{Address, Bounds, Keeping, StoredPlan};
 use crate::session::Session;
 
 /// Each has a lock of its own, so that a large output holds up only its own session.
-pub(super) type SharedSession = Arc<tokio::sync::Mutex<Session>>;
+pub(super) type SharedSession = Arc<tokio::sync::Mutex<LocalSession>>;
+
+#[derive(Default)]
+pub(super) struct LocalSession {
+    pub session: Session,
+    /// When the last round trip began that renewed it in Redis and found this copy whole.
+    pub confirmed_at: Option<Instant>,
+}
 
 /// An address here is that of a session. Tenants come from the configured keys, which bounds the map.
 #[derive(Default)]

@@ -2,6 +2,7 @@
 //! one round trip however long the session is.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,7 @@ use super::RedisStore;
 use super::records::{MAX_SWAPS, back_off};
 use crate::plan::Plan;
 use crate::session::{Fact, Session, facts_of_ledger};
+use crate::store::sessions::LocalSession;
 use crate::store::{Address, Keeping, Result, StoreError, StoredPlan, ToolCache};
 
 const SESSION: &str = "session";
@@ -52,7 +54,8 @@ impl RedisStore {
     pub(in crate::store) async fn step_session<T>(
         &self,
         at: Address<'_>,
-        session: &mut Session,
+        LocalSession { session, confirmed_at }: &mut LocalSession,
+        arrived: Instant,
         keeping: Option<Keeping>,
         turn: Option<&StoredPlan>,
         mut step: impl FnMut(&Session) -> (Option<Fact>, T),
@@ -60,13 +63,18 @@ impl RedisStore {
         let may_start = turn.is_some_and(|turn| turn.plan.previous_plan_id.is_none());
         for lost in 0..MAX_SWAPS {
             let (fact, outcome) = step(session);
-            let known = session.len();
+            // The copy was whole at a moment since this request came, so another round trip would prove no more.
+            if fact.is_none() && *confirmed_at > Some(arrived) {
+                return Ok(Some((None, outcome)));
+            }
+            let (known, asked_at) = (session.len(), Instant::now());
             let (mut count, mut page) =
                 self.append(at, known, fact.as_slice(), turn.filter(|_| fact.is_some()), keeping).await?;
             if count < known || count == 0 && !may_start {
                 return Ok(None);
             }
             if count == known {
+                *confirmed_at = keeping.map(|_| asked_at).or(*confirmed_at);
                 return Ok(Some((fact, outcome)));
             }
             back_off(lost).await;
