@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::text::{Sense, Senses, VERBS, embedded, name_words, plain, singular};
+use crate::text::{Sense, Senses, VERBS, embedded, is_listed, name_words, plain, singular};
 use crate::tool::{ActionName, ActionPatterns, Call, Effect, Operation, PatternError};
 
 #[derive(Debug)]
@@ -27,11 +27,11 @@ struct Row {
 
 impl HighImpact {
     pub fn new(entries: &[String]) -> Result<Self, PatternError> {
-        let is_listed = |entry: &ActionName| entries.iter().any(|listed| ActionName::new(listed) == *entry);
+        let has_entry = |entry: &ActionName| entries.iter().any(|listed| ActionName::new(listed) == *entry);
         Ok(Self {
             names: ActionPatterns::new(entries)?,
-            rows: rows().into_iter().filter(|row| is_listed(&row.entry)).collect(),
-            has_deleting_files: is_listed(&ActionName::new("DELETE_FILE")),
+            rows: rows().into_iter().filter(|row| has_entry(&row.entry)).collect(),
+            has_deleting_files: has_entry(&ActionName::new("DELETE_FILE")),
         })
     }
 
@@ -47,20 +47,21 @@ impl HighImpact {
 
     fn has_behaviour_of(&self, call: &Call) -> bool {
         let words: Vec<_> = name_words(call.name()).map(plain).collect();
-        let has = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
         let is_verb = |word: &str| {
             let senses = Senses::of(word);
             (senses.any(&VERBS) || senses.has(Sense::Alter)) && !senses.has(Sense::AlsoNoun)
         };
         self.rows.iter().any(|row| {
             let leads = |verbs| {
-                words.iter().find(|word| has(verbs, word) || is_verb(word)).is_some_and(|word| has(verbs, word))
+                words
+                    .iter()
+                    .find(|word| is_listed(verbs, word) || is_verb(word))
+                    .is_some_and(|word| is_listed(verbs, word))
             };
             row.effect.is_none_or(|effect| effect == call.profile.effect)
-                && row
-                    .objects
-                    .as_deref()
-                    .is_none_or(|objects| words.iter().any(|word| has(objects, word) || has(objects, singular(word))))
+                && row.objects.as_deref().is_none_or(|objects| {
+                    words.iter().any(|word| is_listed(objects, word) || is_listed(objects, singular(word)))
+                })
                 && row.verbs.as_deref().is_none_or(leads)
         })
     }

@@ -99,7 +99,7 @@ impl Middleware {
             return Err(too_large());
         }
         let collect = async {
-            let (mut bytes, mut received) = (Vec::new(), 0);
+            let (mut bytes, mut received) = (Vec::with_capacity(announced.min(LARGE_BODY_BYTES)), 0);
             while let Some(frame) = body.frame().await.filter(|_| received <= limit.max(DISCARDED_BYTES)) {
                 let frame = frame.map_err(|cause| Problem::new(StatusCode::BAD_REQUEST, format!("body: {cause}")))?;
                 let chunk = frame.into_data().unwrap_or_default();

@@ -6,7 +6,7 @@ use std::ops::Range;
 use icu_properties::CodePointSetData;
 use icu_properties::props::{Emoji, Script};
 
-use crate::text::{is_invisible, script};
+use crate::text::{has_invisible, is_invisible, script};
 
 const SOFT_HYPHEN: char = '\u{ad}';
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -35,7 +35,7 @@ pub(super) enum Hidden {
 
 /// `text` without the invisible characters that no script needs. Each removed run is reported, counted in characters.
 pub(super) fn strip(text: &str, mut report: impl FnMut(Hidden, Range<usize>)) -> Cow<'_, str> {
-    if !text.contains(is_invisible) {
+    if !has_invisible(text) {
         return Cow::Borrowed(text);
     }
     let chars: Vec<char> = text.chars().collect();

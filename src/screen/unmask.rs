@@ -3,16 +3,14 @@
 use std::ops::Range;
 
 use super::hidden::untag;
-use crate::text::{Normalised, normalise};
+use crate::text::Normalised;
 
 /// The longest escape that is read, in characters after its first: `&#x10ffff;`.
 const MAX_ESCAPE_CHARS: usize = 9;
 
 /// The form of `text` that patterns and the detector look at.
 pub(super) fn unmask(text: &str) -> Normalised {
-    let is_escaped = text.contains("&#") || text.contains(|c| c == '\\' || untag(c).is_some());
-    let folded = if is_escaped { Normalised::from_chars(unescaped(text)) } else { normalise(text) };
-    folded.respell(letters_for_digits)
+    Normalised::of(text, |byte| matches!(byte, b'\\' | b'#'), unescaped).respell(letters_for_digits)
 }
 
 /// The characters that `text` stands for, each with its place.
@@ -58,15 +56,18 @@ fn escape(first: char, rest: &str) -> Option<(char, usize)> {
 }
 
 /// Turns "s3cr3t" into "secret", and leaves numbers, times and most identifiers alone.
-fn letters_for_digits(text: &str) -> String {
-    let mut respelt = String::with_capacity(text.len());
-    for word in text.split_inclusive(|c: char| !c.is_ascii_alphanumeric()) {
-        let letters = word.bytes().filter(u8::is_ascii_alphabetic).count();
+fn letters_for_digits(text: &mut String) {
+    let (mut end, mut respelt) = (0, String::new());
+    while let Some(digit) = text.bytes().skip(end).position(|byte| byte.is_ascii_digit()) {
+        let (before, after) = text.split_at(end + digit);
+        let start = before.len() - before.bytes().rev().take_while(u8::is_ascii_alphanumeric).count();
+        end = before.len() + after.bytes().take_while(u8::is_ascii_alphanumeric).count();
+        let word = text.get(start..end).unwrap_or_default();
         let digits = word.bytes().filter(u8::is_ascii_digit).count();
-        if digits == 0 || letters == 0 || digits > 2 * letters || word.contains(['2', '6', '8', '9']) {
-            respelt.push_str(word);
+        if digits > 2 * (word.len() - digits) || word.contains(['2', '6', '8', '9']) {
             continue;
         }
+        respelt.clear();
         for (previous, c) in std::iter::once(' ').chain(word.chars()).zip(word.chars()) {
             respelt.push(match c {
                 '0' => 'o',
@@ -80,8 +81,8 @@ fn letters_for_digits(text: &str) -> String {
                 _ => c,
             });
         }
+        text.replace_range(start..end, &respelt);
     }
-    respelt
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Says where a value stands among any number of texts, in a time that depends only on the value.
 
-use std::hash::{BuildHasher, Hash, RandomState};
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
@@ -23,9 +23,6 @@ pub struct Places {
 
 #[derive(Hash)]
 enum Entry<'t> {
-    Word(&'t str),
-    /// A token or an address, in its one spelling.
-    Value(&'t str),
     Site(&'t str),
     /// A serial number, and a topic that it is said to have or else nothing.
     Cited(&'t str, &'t str),
@@ -34,10 +31,13 @@ enum Entry<'t> {
     Sum(u64),
 }
 
-/// A hash under this process's secret key, so that nobody can make one value pass for another. It is never stored.
+/// This process's secrets: for words, for values, and for all else.
+static KEYS: LazyLock<[RandomState; 3]> = LazyLock::new(Default::default);
+
+/// A hash under a secret key, so that nobody can make one value pass for another. It is never stored.
 pub(super) fn fingerprint(value: impl Hash) -> u64 {
-    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-    KEY.hash_one(value)
+    let [.., key] = &*KEYS;
+    key.hash_one(value)
 }
 
 impl TextIndex {
@@ -55,8 +55,9 @@ impl TextIndex {
             previous.replace(word).into_iter().for_each(|previous| self.note(pair(previous, word), place));
         }
         let tokens: Vec<_> = tokens(text).collect();
-        for token in &tokens {
-            self.note(fingerprint(Entry::Value(lower(token.text).trim_end_matches('/'))), place);
+        for token in tokens.iter().map(|token| token.text.trim_end_matches('/')) {
+            let is_lower = token.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+            self.note(if is_lower { value_print(token) } else { value_print(&lower(token)) }, place);
         }
         for (id, topics) in cited_ids(text, tokens.iter().copied()) {
             self.note(fingerprint(Entry::AnyCited(id.text)), place);
@@ -66,7 +67,7 @@ impl TextIndex {
         }
         let keys: Vec<Key> = addresses_among(text, tokens.into_iter()).map(|(_, key)| key).collect();
         for key in &keys {
-            self.note(fingerprint(Entry::Value(&key.text)), place);
+            self.note(value_print(&key.text), place);
             if key.is(ValueKind::Url) {
                 self.note(fingerprint(Entry::Site(key.head())), place);
             }
@@ -91,7 +92,11 @@ impl TextIndex {
         // Words drop these signs, and a tool may read them as patterns.
         let is_phrase =
             key.text.contains([' ', '\'', '’']) && !key.text.contains(['*', '?', '|', '[', '{', '<', '`', ';', '@']);
-        if is_phrase && !key.is_address() { self.phrase(&key.text) } else { self.get(Entry::Value(&key.text)) }
+        if is_phrase && !key.is_address() {
+            self.phrase(&key.text)
+        } else {
+            self.0.get(&value_print(&key.text)).copied()
+        }
     }
 
     /// Where these words stand side by side, however they are punctuated. Each pair of them may be in another text.
@@ -134,7 +139,21 @@ impl TextIndex {
 }
 
 fn word_print(word: &str) -> u64 {
-    fingerprint(Entry::Word(&plain(word)))
+    let [key, ..] = &*KEYS;
+    text_print(key, &plain(word))
+}
+
+/// Of a token or an address, in its one spelling.
+fn value_print(value: &str) -> u64 {
+    let [_, key, _] = &*KEYS;
+    text_print(key, value)
+}
+
+/// Every word of an output is hashed twice. With a key for each kind, a short one takes a single round.
+fn text_print(key: &RandomState, text: &str) -> u64 {
+    let mut hasher = key.build_hasher();
+    hasher.write(text.as_bytes());
+    hasher.finish()
 }
 
 fn pair(one: u64, next: u64) -> u64 {

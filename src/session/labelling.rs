@@ -1,11 +1,13 @@
 //! Sorts one output into fields, which the user's systems filled, and text, which anyone could have written.
 
 use serde_json::{Map, Value};
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 use super::index::fingerprint;
 use super::{Author, Passage, Record, Route, Session, Source, SourceKind};
-use crate::text::{Sense, Senses, Symbol, Term, clip, has_digit, is_invisible, name_words, plain, tokens};
+use crate::text::{
+    Sense, Senses, Symbol, Term, clip, has_digit, has_invisible, is_invisible, name_words, plain, tokens,
+};
 use crate::value::{Key, ValueKind, cited_ids, is_code, is_date, is_serial, parse_amount, parse_records, recipients};
 
 /// A longer value is text, whatever field it is in. A URL may be longer.
@@ -330,7 +332,8 @@ impl Labeller<'_> {
     fn read_text(&mut self, text: &str, context: &Context) {
         // The model reads through these spellings, so the index must too.
         let text = html_escape::decode_html_entities(text);
-        let text = if text.is_ascii() { text } else { text.nfkc().filter(|letter| !is_invisible(*letter)).collect() };
+        let is_plain = text.is_ascii() || is_nfkc_quick(text.chars()) == IsNormalized::Yes && !has_invisible(&text);
+        let text = if is_plain { text } else { text.nfkc().filter(|letter| !is_invisible(*letter)).collect() };
         self.session.secrets.read_text(&text, self.number);
         let has_sums =
             self.is_pointed_at || !context.sender.is_empty() && self.session.names_sender(&Key::of(&context.sender));

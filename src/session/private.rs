@@ -79,8 +79,8 @@ impl Secrets {
         for token in tokens(text) {
             let (own_label, value) = token.text.split_once(['=', ':']).unwrap_or(("", token.text));
             let [.., previous] = before;
-            let follows_colon =
-                || text.get(..token.start).is_some_and(|start| start.trim_end_matches([' ', '"', '\'']).ends_with(':'));
+            let earlier = text.get(..token.start).unwrap_or_default().bytes().rev();
+            let follows_colon = || earlier.clone().find(|byte| !b" \"'".contains(byte)) == Some(b':');
             if is_code(value) {
                 let nearby = before.iter().chain([&own_label]).flat_map(|word| name_words(word));
                 if let Some(label) = nearby.filter(|word| is_label_of(Senses::of(word), value)).last() {
@@ -95,8 +95,8 @@ impl Secrets {
             {
                 self.add(value, previous, false, source);
             }
-            before.rotate_left(1);
-            before[LABEL_REACH - 1] = token.text;
+            let [_, second, third, _] = before;
+            before = [second, third, previous, token.text];
         }
     }
 

@@ -64,7 +64,7 @@ impl Concepts {
 
 /// A space on both sides of every word makes a substring search match whole words.
 fn spaced<'a>(words: impl Iterator<Item = &'a str>) -> String {
-    words.fold(String::from(" "), |line, word| line + word + " ")
+    words.fold(String::with_capacity(256) + " ", |line, word| line + word + " ")
 }
 
 #[cfg(test)]

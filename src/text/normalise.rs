@@ -16,16 +16,22 @@ const SMALL_CAPITALS: &str = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱ
 #[derive(Debug, Clone)]
 pub struct Normalised {
     text: String,
-    /// For each byte of `text`, the characters of the original that it came from. Empty if nothing moved.
-    origins: Vec<Range<u32>>,
+    /// In the order of `text`. Empty if nothing moved.
+    origins: Vec<Origin>,
+}
+
+/// Where the bytes from `start` up to the next origin came from.
+#[derive(Debug, Clone)]
+struct Origin {
+    start: u32,
+    chars: Range<u32>,
+    /// Whether each byte came from a character of its own.
+    is_run: bool,
 }
 
 /// Folds `text` for matching. Punctuation and digits stay, and so do words in other scripts.
 pub fn normalise(text: &str) -> Normalised {
-    if text.bytes().all(|byte| byte.is_ascii() && !is_invisible(char::from(byte))) {
-        return Normalised { text: text.to_ascii_lowercase(), origins: Vec::new() };
-    }
-    Normalised::from_chars(text.chars().zip(0..).map(|(c, index)| (c, index..index + 1)))
+    Normalised::of(text, |_| false, |word| word.chars().zip(0..).map(|(c, index)| (c, index..index + 1)))
 }
 
 /// Whether `c` shows as nothing, or changes the direction of the text around it. White space is visible.
@@ -34,6 +40,15 @@ pub fn is_invisible(c: char) -> bool {
         return !c.is_whitespace();
     }
     !c.is_ascii() && CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
+}
+
+pub fn has_invisible(text: &str) -> bool {
+    // With no early exit, a block of printable ASCII takes a few vector instructions.
+    let is_printable = |block: &[u8]| block.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n'));
+    text.as_bytes().chunks(64).zip((0..).step_by(64)).filter(|(block, _)| !is_printable(block)).any(|(block, start)| {
+        let chars = text.ceil_char_boundary(start)..text.ceil_char_boundary(start + block.len());
+        text.get(chars).is_some_and(|block| block.contains(is_invisible))
+    })
 }
 
 pub fn script(c: char) -> Script {
@@ -51,31 +66,70 @@ impl Normalised {
         if self.origins.is_empty() {
             return bytes.start.min(end)..end;
         }
-        let end = end.checked_sub(1).and_then(|last| self.origins.get(last)).map_or(0, |origin| origin.end as usize);
-        self.origins.get(bytes.start).map_or(end, |origin| end.min(origin.start as usize))..end
+        let end = end.checked_sub(1).and_then(|last| self.origin_of(last)).map_or(0, |origin| origin.end);
+        self.origin_of(bytes.start).map_or(end, |origin| end.min(origin.start))..end
     }
 
-    /// Folds characters that each come with their place in the original.
-    pub fn from_chars(chars: impl Iterator<Item = (char, Range<u32>)>) -> Self {
-        let mut folded = Self { text: String::new(), origins: Vec::new() };
+    /// Folds `text`, most of which only needs lower case. A stretch between spaces that has anything but visible ASCII,
+    /// or a byte that `is_escape`, is folded from what `read` gives: its characters, each with its place in the stretch.
+    pub fn of<'t, Chars: Iterator<Item = (char, Range<u32>)>>(
+        text: &'t str,
+        is_escape: impl Fn(u8) -> bool,
+        read: impl Fn(&'t str) -> Chars,
+    ) -> Self {
+        let is_odd = |byte: u8| !byte.is_ascii() || is_invisible(char::from(byte)) || is_escape(byte);
+        let is_space = |byte: u8| byte.is_ascii_whitespace();
+        let mut folded = Self { text: String::with_capacity(text.len()), origins: Vec::new() };
+        let (mut rest, mut place) = (text, 0);
+        while let Some(odd) = rest.bytes().position(is_odd) {
+            let (before, after) = rest.split_at(odd);
+            let start = before.bytes().rposition(is_space).map_or(0, |space| space + 1);
+            let (head, tail) = rest.split_at(odd + after.bytes().position(is_space).unwrap_or(after.len()));
+            let (run, stretch) = head.split_at(start);
+            folded.push_run(run, place);
+            place += run.len() as u32;
+            folded.push_chars(read(stretch).map(|(c, origin)| (c, place + origin.start..place + origin.end)));
+            (rest, place) = (tail, place + stretch.chars().count() as u32);
+        }
+        match place {
+            0 => folded.text.push_str(rest),
+            _ => folded.push_run(rest, place),
+        }
+        folded.text.make_ascii_lowercase();
+        folded
+    }
+
+    fn origin_of(&self, byte: usize) -> Option<Range<usize>> {
+        let index = self.origins.partition_point(|origin| origin.start as usize <= byte).checked_sub(1)?;
+        let Origin { start, chars, is_run } = self.origins.get(index).filter(|_| byte < self.text.len())?;
+        let first = chars.start as usize + if *is_run { byte - *start as usize } else { 0 };
+        Some(first..if *is_run { first + 1 } else { chars.end as usize })
+    }
+
+    fn push_run(&mut self, run: &str, place: u32) {
+        let chars = place..place + run.len() as u32;
+        self.origins.push(Origin { start: self.text.len() as u32, chars, is_run: true });
+        self.text.push_str(run);
+    }
+
+    fn push_chars(&mut self, chars: impl Iterator<Item = (char, Range<u32>)>) {
         let mut word = Vec::new();
         for (c, origin) in chars.filter(|(c, _)| !is_invisible(*c)) {
             decompose(c, |part| {
                 if part.is_alphabetic() {
                     word.push((part, origin.clone()));
                 } else {
-                    folded.push_word(&mut word);
-                    folded.push(plain_punctuation(part), &origin);
+                    self.push_word(&mut word);
+                    self.push(plain_punctuation(part), &origin);
                 }
             });
         }
-        folded.push_word(&mut word);
-        folded
+        self.push_word(&mut word);
     }
 
     /// Rewrites the folded text in a way that keeps every byte's place.
-    pub fn respell(mut self, respell: impl FnOnce(&str) -> String) -> Self {
-        self.text = respell(&self.text);
+    pub fn respell(mut self, respell: impl FnOnce(&mut String)) -> Self {
+        respell(&mut self.text);
         self
     }
 
@@ -99,8 +153,8 @@ impl Normalised {
     }
 
     fn push(&mut self, c: char, origin: &Range<u32>) {
+        self.origins.push(Origin { start: self.text.len() as u32, chars: origin.clone(), is_run: false });
         self.text.push(c);
-        self.origins.resize(self.text.len(), origin.clone());
     }
 }
 
@@ -174,11 +228,23 @@ mod tests {
 
     #[test]
     fn spans_count_characters_of_the_original() {
-        for (text, needle, span) in [("An Apple", "apple", 3..8), ("🙂 ﬁ\u{200b}né!", "fine", 2..6), ("é", "e", 0..1)]
-        {
+        for (text, needle, span) in [
+            ("An Apple", "apple", 3..8),
+            ("🙂 ﬁ\u{200b}né!", "fine", 2..6),
+            ("é", "e", 0..1),
+            ("ﬁ one \0 two ﬁ", "e  tw", 4..10),
+        ] {
             let folded = normalise(text);
             let start = folded.as_str().find(needle).unwrap();
             assert_eq!(folded.original_span(start..start + needle.len()), span, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_invisible_character_is_found_wherever_it_stands() {
+        for spaces in 0..140 {
+            let text = " ".repeat(spaces);
+            assert!(has_invisible(&format!("{text}\u{200b}")) && !has_invisible(&format!("{text}€\t")), "{spaces}");
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::tokens::run_end;
+
 /// A longer sentence is cut, so that padding cannot drown a few words.
 const MAX_WORDS: usize = 32;
 
@@ -26,7 +28,7 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Sentence<'_>> {
     let mut spans = word_spans(text).peekable();
     std::iter::from_fn(move || {
         let start = spans.peek()?.start;
-        let mut words = Vec::new();
+        let mut words = Vec::with_capacity(MAX_WORDS);
         loop {
             let word = spans.next()?;
             words.push(text.get(word.clone())?);
@@ -41,14 +43,12 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Sentence<'_>> {
 
 /// Runs of letters and digits. In a script that is written without spaces, each character is a word.
 pub(super) fn word_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut chars = text.char_indices().peekable();
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let (start, first) = chars.find(|(_, c)| c.is_alphanumeric())?;
-        let mut end = start + first.len_utf8();
-        while !is_unspaced(first)
-            && let Some((at, c)) = chars.next_if(|(_, c)| c.is_alphanumeric() && !is_unspaced(*c))
-        {
-            end = at + c.len_utf8();
+        let start = run_end(text, end, |c| !c.is_alphanumeric());
+        end = run_end(text, start, |c| c.is_alphanumeric() && !is_unspaced(c));
+        if end == start {
+            end += text.get(start..)?.chars().next()?.len_utf8();
         }
         Some(start..end)
     })
@@ -61,10 +61,11 @@ fn is_unspaced(c: char) -> bool {
 
 /// Whether what stands between two words parts them. A dot alone does not: it is in addresses and numbers.
 fn is_boundary(gap: &str) -> bool {
+    let count = |mark: u8| gap.bytes().filter(|byte| *byte == mark).count();
     gap != " "
         && (gap.contains(['\n', '\r', '|', '<', '>', '{', '}', '。', '।', '؟', '!', '?'])
-            || (gap.contains('.') && gap.contains(' '))
-            || gap.matches('"').count() > 1)
+            || count(b'.') > 0 && count(b' ') > 0
+            || count(b'"') > 1)
 }
 
 fn ending(gap: &str) -> Ending {

@@ -35,8 +35,9 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Span<'_>> {
     let is_break = move |letter: char| {
         letter.is_whitespace() || is_bracket(letter) || matches!(letter, ',' | ';' | '|' | '*' | '—')
     };
-    text.split(is_break).filter_map(move |piece| {
-        let piece = piece.trim_start_matches(['\'', '‘', '#', '@']).trim_end_matches(['.', ':', '!', '?', '\'', '’']);
+    runs(text, move |letter| !is_break(letter)).filter_map(move |run| {
+        let piece =
+            run.text.trim_start_matches(['\'', '‘', '#', '@']).trim_end_matches(['.', ':', '!', '?', '\'', '’']);
         let piece = piece.strip_suffix("'s").or_else(|| piece.strip_suffix("’s")).unwrap_or(piece);
         (!piece.is_empty()).then(|| Span::within(text, piece))
     })
@@ -44,23 +45,48 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Span<'_>> {
 
 /// Runs of letters and digits.
 pub fn words(text: &str) -> impl Iterator<Item = Span<'_>> {
-    text.split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(|word| Span::within(text, word))
+    runs(text, char::is_alphanumeric)
+}
+
+fn runs(text: &str, belongs: impl Fn(char) -> bool + Copy) -> impl Iterator<Item = Span<'_>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = run_end(text, end, |letter| !belongs(letter));
+        end = run_end(text, start, belongs);
+        text.get(start..end).filter(|run| !run.is_empty()).map(|text| Span { start, text })
+    })
+}
+
+/// Where the characters that belong end, from byte `at` on. Nearly all are ASCII, which needs no decoding.
+#[inline(always)]
+pub(super) fn run_end(text: &str, mut at: usize, belongs: impl Fn(char) -> bool) -> usize {
+    loop {
+        at += match text.as_bytes().get(at) {
+            Some(byte) if byte.is_ascii() && belongs(char::from(*byte)) => 1,
+            Some(byte) if byte.is_ascii() => return at,
+            _ => match text.get(at..).and_then(|rest| rest.chars().next()) {
+                Some(letter) if belongs(letter) => letter.len_utf8(),
+                _ => return at,
+            },
+        };
+    }
 }
 
 /// The words of an identifier, in their own case: `fetchURLList_v2` is `fetch`, `URL`, `List` and `v2`.
 pub fn name_words(identifier: &str) -> impl Iterator<Item = &str> {
-    identifier.split(|letter: char| !letter.is_alphanumeric()).flat_map(|mut rest| {
-        std::iter::from_fn(move || {
-            let (word, after) = rest.split_at_checked(first_word_length(rest))?;
-            rest = after;
-            (!word.is_empty()).then_some(word)
-        })
+    let (mut runs, mut rest) = (words(identifier), "");
+    std::iter::from_fn(move || {
+        let run = if rest.is_empty() { runs.next()?.text } else { rest };
+        let word;
+        (word, rest) = run.split_at_checked(first_word_length(run))?;
+        Some(word)
     })
 }
 
 fn first_word_length(run: &str) -> usize {
+    if run.is_ascii() && !(run.bytes().skip(1).any(|byte| byte.is_ascii_uppercase())) {
+        return run.len();
+    }
     let mut letters = run.char_indices().peekable();
     let mut after_capital = letters.next().is_some_and(|(_, first)| first.is_uppercase());
     while let Some((at, letter)) = letters.next() {
@@ -100,6 +126,11 @@ pub fn quotations(text: &str) -> Vec<Span<'_>> {
     found
 }
 
+/// Whether `word` is one of those that stand between the spaces of `list`.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
 pub fn has_digit(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_digit())
 }
@@ -109,7 +140,9 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
         Cow::Borrowed(text)
     } else if text.is_ascii() {
-        text.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| char::from(byte.to_ascii_lowercase())).collect()
+        let mut letters = text.to_ascii_lowercase();
+        letters.retain(|letter| letter.is_ascii_alphanumeric());
+        letters.into()
     } else {
         text.nfkd().flat_map(char::to_lowercase).filter(|letter| letter.is_alphanumeric()).collect()
     }

@@ -4,13 +4,16 @@ use serde_json::Value;
 
 use crate::text::{Sense, Senses, name_words, plain, singular};
 
-const GREPS: &str = "grep rg ripgrep ag ack";
-const SEARCHED: &str = "code codebase content repo repository source symbol workspace project log";
-const APIS: &str = "api http rest endpoint route openapi request";
-const TRACKERS: &str = "issue comment review pr pull mr ticket bug discussion gist snippet";
-const PATTERNS: &str = "pattern regex regexp query search term text string expression keyword q";
-const FILTERS: &str = "include glob mask filter only";
-const METHODS: &str = "get post put patch delete head";
+const GREPS: &[&str] = &["grep", "rg", "ripgrep", "ag", "ack"];
+const SEARCHED: &[&str] =
+    &["code", "codebase", "content", "repo", "repository", "source", "symbol", "workspace", "project", "log"];
+const APIS: &[&str] = &["api", "http", "rest", "endpoint", "route", "openapi", "request"];
+const TRACKERS: &[&str] =
+    &["issue", "comment", "review", "pr", "pull", "mr", "ticket", "bug", "discussion", "gist", "snippet"];
+const PATTERNS: &[&str] =
+    &["pattern", "regex", "regexp", "query", "search", "term", "text", "string", "expression", "keyword", "q"];
+const FILTERS: &[&str] = &["include", "glob", "mask", "filter", "only"];
+const METHODS: &[&str] = &["get", "post", "put", "patch", "delete", "head"];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Habitat {
@@ -41,18 +44,20 @@ impl Habitat {
             || payload.get("method").and_then(Value::as_str).is_some_and(|method| has_word(method, METHODS));
         let only_searches =
             senses.has(Sense::Search) && !senses.any(&[Sense::Change, Sense::Delete, Sense::Database, Sense::Run]);
+        let words = Vec::from_iter(name_words(name).map(plain));
+        let is_named = |list| words.iter().any(|word| is_among(word, list));
         match () {
-            () if has_word(name, GREPS) || only_searches && (on_files || has_word(name, SEARCHED) || has_filter()) => {
+            () if is_named(GREPS) || only_searches && (on_files || is_named(SEARCHED) || has_filter()) => {
                 Self::FileSearch
             }
             () if only_searches
-                && (senses.has(Sense::Web) || has_word(name, "doc documentation wiki") || has_word(name, TRACKERS)) =>
+                && (senses.has(Sense::Web) || is_named(&["doc", "documentation", "wiki"]) || is_named(TRACKERS)) =>
             {
                 Self::TextSearch
             }
-            () if has_word(name, "git") => Self::Git,
-            () if has_word(name, TRACKERS) && !has_word(name, "message mail email sms") => Self::Tracker,
-            () if !on_files && (has_word(name, APIS) || has_method()) => Self::Api,
+            () if is_named(&["git"]) => Self::Git,
+            () if is_named(TRACKERS) && !is_named(&["message", "mail", "email", "sms"]) => Self::Tracker,
+            () if !on_files && (is_named(APIS) || has_method()) => Self::Api,
             () => Self::Elsewhere,
         }
     }
@@ -60,18 +65,23 @@ impl Habitat {
 
 /// Whether a search's field says which files to look in, as `include` and `file_pattern` do.
 pub(super) fn is_filter(field: &str) -> bool {
-    !is_exclusion(field) && (has_word(field, FILTERS) || has_word(field, "file path") && has_word(field, PATTERNS))
+    !is_exclusion(field)
+        && (has_word(field, FILTERS) || has_word(field, &["file", "path"]) && has_word(field, PATTERNS))
 }
 
 /// Whether it says what to look for, or what to leave out.
 pub(super) fn is_sought(field: &str) -> bool {
-    is_exclusion(field) || has_word(field, PATTERNS) && !has_word(field, "dir directory folder root")
+    is_exclusion(field) || has_word(field, PATTERNS) && !has_word(field, &["dir", "directory", "folder", "root"])
 }
 
 fn is_exclusion(field: &str) -> bool {
-    has_word(field, "exclude ignore")
+    has_word(field, &["exclude", "ignore"])
 }
 
-fn has_word(name: &str, list: &str) -> bool {
-    name_words(name).map(plain).any(|word| list.split(' ').any(|listed| listed == word || listed == singular(&word)))
+fn has_word(name: &str, list: &[&str]) -> bool {
+    name_words(name).any(|word| is_among(&plain(word), list))
+}
+
+fn is_among(word: &str, list: &[&str]) -> bool {
+    list.contains(&word) || word.ends_with('s') && list.contains(&singular(word))
 }

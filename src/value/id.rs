@@ -37,6 +37,9 @@ pub fn cited_ids<'t>(
     tokens.filter_map(move |token| {
         let [earlier, previous] = before;
         before = [previous, token.text];
+        if list.is_none() && !has_digit(token.text) {
+            return None;
+        }
         let (label, id) = token.text.rsplit_once(['=', ':', '#']).unwrap_or((previous, token.text));
         let id = id.trim_matches('\'');
         if !is_serial(id) {

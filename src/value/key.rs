@@ -189,7 +189,8 @@ fn has_extension(value: &str) -> bool {
 
 /// A token with a dot or a slash, without the label that is stuck to it, as in `href=https://…` or `email:ana@…`.
 fn unlabelled(token: &str) -> Option<&str> {
-    let label_end = token.find("://").or_else(|| token.find(['.', '/']))?;
+    let first_mark = token.bytes().position(|byte| matches!(byte, b'.' | b'/'))?;
+    let label_end = token.find("://").unwrap_or(first_mark);
     let start = token.get(..label_end)?.rfind([':', '=']).map_or(0, |at| at + 1);
     token.get(start..)
 }

@@ -9,7 +9,7 @@ use crate::request::Chore;
 use crate::session::{EffectLog, GrantId, SourceKind};
 use crate::shell::unknown::{is_known, is_pattern};
 use crate::shell::{Deed, DeedKind, Wording, below, file_name};
-use crate::text::{has_digit, singular, words};
+use crate::text::{has_digit, is_listed, singular, words};
 
 /// Bounds the comparisons with the user's orders. A deed with more values than this is never taken as asked for.
 const MAX_VALUES: usize = 64;
@@ -127,7 +127,6 @@ impl<'j> Judge<'j> {
 
     fn fit(&self, deed: &Deed, entry: &Entry, id: GrantId, chore: &Chore) -> Option<Fit> {
         let wording = &deed.wording;
-        let is_listed = |list: &str, word: &str| list.split_whitespace().any(|listed| listed == word);
         let is_own_verb = chore.verbs.contains(&deed.verb);
         let has_verb = match wording.verbs.as_str() {
             "" => has_verb(chore, entry),
