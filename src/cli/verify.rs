@@ -43,7 +43,7 @@ pub(super) fn log(options: &LogOptions) -> anyhow::Result<ExitCode> {
     let settings = options.config.load()?.settings;
     let keys = match &options.jwks {
         Some(path) => read(path)?,
-        None => signing::load(&settings)?.1,
+        None => signing::load(&settings).context("the signing keys cannot be read; --jwks needs only public ones")?.1,
     };
     let verified = journal::verify(&settings.journal_folder(), &keys).context("the journal does not verify")?;
     let (first, last, signed) = (verified.first_record, verified.last_record, verified.last_signed);

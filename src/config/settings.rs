@@ -250,6 +250,10 @@ impl ServerSettings {
             None => format!("http://{}", self.listen),
         }
     }
+
+    pub fn approval_url(&self, id: &str) -> String {
+        format!("{}/ui/approvals/{id}", self.base_url())
+    }
 }
 
 impl Settings {

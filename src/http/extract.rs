@@ -12,7 +12,7 @@ use crate::json;
 /// A strict JSON body. The content type is not looked at, so `curl -d` works; a bearer key is no use to a forged form.
 pub struct Body<T>(pub T);
 
-/// As `Body`, for what a tool returned. It is never hashed, so a long number or half a character is no reason to refuse it.
+/// As `Body`, for what a tool returned.
 pub struct Returned<T>(pub T);
 
 /// The `{id}` of the path.
@@ -35,12 +35,7 @@ impl<T: DeserializeOwned> FromRequest<Gateway> for Returned<T> {
 
     async fn from_request(request: Request, gateway: &Gateway) -> Result<Self, Problem> {
         let bytes = axum::body::to_bytes(request.into_body(), usize::MAX).await.map_err(bad_request)?;
-        let depth = gateway.sealed().settings.limits.json_depth.get();
-        let mended = |error| {
-            let text = json::with_whole_characters(str::from_utf8(&bytes).map_err(|_| error)?);
-            json::parse(json::with_exact_numbers(&text).as_bytes(), depth)
-        };
-        Ok(Self(json::parse(&bytes, depth).or_else(mended)?))
+        Ok(Self(json::parse_returned(&bytes, gateway.sealed().settings.limits.json_depth.get())?))
     }
 }
 

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde::de::DeserializeOwned;
 
-use super::strict::is_exact;
+use super::strict::{JsonError, is_exact, parse};
 
 #[expect(clippy::expect_used, reason = "a constant that a test compiles")]
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
@@ -16,6 +17,15 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 #[expect(clippy::expect_used, reason = "a constant that a test compiles")]
 static STRING_OR_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).expect("the pattern is valid"));
+
+/// As [`parse`], for what a tool returned. It is never hashed, so a long number or half a character is no reason to
+/// refuse it.
+pub fn parse_returned<T: DeserializeOwned>(bytes: &[u8], max_depth: usize) -> Result<T, JsonError> {
+    parse(bytes, max_depth).or_else(|error| {
+        let text = with_whole_characters(str::from_utf8(bytes).map_err(|_| error)?);
+        parse(with_exact_numbers(&text).as_bytes(), max_depth)
+    })
+}
 
 /// Half of a surrogate pair becomes U+FFFD.
 pub fn with_whole_characters(json: &str) -> Cow<'_, str> {

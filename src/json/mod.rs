@@ -8,6 +8,6 @@ mod tests;
 mod weight;
 
 pub use canonical::{canonical, digest, same};
-pub use lenient::{with_exact_numbers, with_whole_characters};
+pub use lenient::{parse_returned, with_exact_numbers, with_whole_characters};
 pub use strict::{JsonError, parse};
 pub use weight::heap_bytes;

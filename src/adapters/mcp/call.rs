@@ -15,6 +15,7 @@ use super::upstream::{Forward, Upstream};
 use super::waiting::Waited;
 use super::wire::{META, Object, RpcError, raw};
 use crate::config::FlaggedOutputs;
+use crate::config::ServerSettings;
 use crate::gateway::{AuditRequest, Caller, Decision, Error, Outcome, OutputReport};
 use crate::json::heap_bytes;
 use crate::screen::OutputScan;
@@ -202,16 +203,17 @@ pub(super) fn audit_request(
 }
 
 /// What a model is told about a call that was not allowed.
-pub(super) fn refusal(Decision { rule, reason, approval, .. }: &Decision) -> String {
+pub(super) fn refusal(Decision { rule, reason, approval, .. }: &Decision, server: &ServerSettings) -> String {
     match approval {
         None if rule == "approval_expired" => {
             "No human decided on this call in time, so it was not made. Making it again asks anew.".into()
         }
         None => format!("intentgate refused this call ({rule}). {reason}"),
         Some(ticket) => format!(
-            "This call needs a human's approval, and has not been made. {reason} Tell the user that approval {} is \
-             waiting. Once it is approved, and before {}, make exactly the same call again.",
-            ticket.id, ticket.expires_at
+            "This call needs a human's approval, and has not been made. {reason} Tell the user that it waits at {} \
+             for a decision. Once it is approved, and before {}, make exactly the same call again.",
+            server.approval_url(&ticket.id),
+            ticket.expires_at
         ),
     }
 }

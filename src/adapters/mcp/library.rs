@@ -118,7 +118,12 @@ impl Proxy {
             |message: String, remarks| RpcError { data: Some(raw(remarks)), ..RpcError::new(REFUSED, message) };
         let (decision, answer) = match self.call(line, call, &request, || upstream.live()).await {
             Ok(Ending::Asks(result)) => return Ok(result),
-            Ok(Ending::Refused(decision)) => return Err(refused(refusal(&decision), self.remarks(&decision, None))),
+            Ok(Ending::Refused(decision)) => {
+                return Err(refused(
+                    refusal(&decision, &self.gateway.sealed().settings.server),
+                    self.remarks(&decision, None),
+                ));
+            }
             Ok(Ending::Answered(decision, answer)) => (decision, answer),
             Err(failure) => return Err(RpcError::internal(failure)),
         };

@@ -114,7 +114,7 @@ impl Run {
             return Ok(Step::Waits { id: ticket.id, expires_at: ticket.expires_at });
         }
         if decision.decision != Outcome::Allow {
-            return Ok(Step::Stopped(refusal(&decision)));
+            return Ok(Step::Stopped(refusal(&decision, &proxy.gateway.sealed().settings.server)));
         }
         let outcome = self.attempt(node, &route, &call).await;
         let answer = proxy.take(caller, &call, &decision, (&upstream, "tools/call"), outcome).await?;

@@ -39,9 +39,10 @@ impl Proxy {
         };
         match self.call(line, audit_request(line, sent, &name, payload)?, &request, server).await {
             Ok(Ending::Asks(result)) => Ok(result),
-            Ok(Ending::Refused(decision)) => {
-                Ok(remarked(error_result(refusal(&decision)), &self.remarks(&decision, None)))
-            }
+            Ok(Ending::Refused(decision)) => Ok(remarked(
+                error_result(refusal(&decision, &self.gateway.sealed().settings.server)),
+                &self.remarks(&decision, None),
+            )),
             Ok(Ending::Answered(decision, answer)) => {
                 let remarks = self.remarks(&decision, Some(&answer));
                 Ok(remarked(self.for_model(line, answer)?, &remarks))

@@ -31,7 +31,7 @@ impl Proxy {
     pub(super) async fn wait_for_human(&self, line: &Line, decision: &Decision) -> Result<Waited, Error> {
         let (Some(ticket), client) = (&decision.approval, &line.client) else { return Ok(Waited::No) };
         let (sealed, id) = (self.gateway.sealed(), &ticket.id);
-        let url = format!("{}/ui/approvals/{id}", sealed.settings.server.base_url());
+        let url = sealed.settings.server.approval_url(id);
         let message = format!("intentgate holds a call until a human approves it. {}", decision.reason);
         let question = json!({"mode": "url", "url": url, "message": message});
         let is_declined = |answer: &Object| answer.text("action").is_some_and(|action| action != "accept");

@@ -204,7 +204,7 @@ impl Thread {
             (Outcome::Allow, _) => Fate::Released(Some(decision.audit_id)),
             (_, None) => withheld(call, &format!("was refused ({}): {reason}", quoted(&decision.rule, MAX_NAME_CHARS))),
             (_, Some(ticket)) => {
-                let link = format!("{}/ui/approvals/{}", settings.server.base_url(), ticket.id);
+                let link = settings.server.approval_url(&ticket.id);
                 withheld(
                     call,
                     &format!(

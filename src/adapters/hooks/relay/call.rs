@@ -67,8 +67,8 @@ impl Relay<'_> {
         }
         let refusal = format!(
             "This call needs a human's approval ({rule}), and has not been made. {reason} Tell the user that it waits \
-             at {}/ui/approvals/{id} and that you will make exactly the same call again once it is approved.",
-            sealed.settings.server.base_url()
+             at {} and that you will make exactly the same call again once it is approved.",
+            sealed.settings.server.approval_url(&id)
         );
         Ok(HookAnswer::Hold { approval_id: id, seconds: sealed.settings.hooks.approval_wait_seconds, refusal })
     }

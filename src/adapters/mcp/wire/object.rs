@@ -91,7 +91,7 @@ pub fn raw(value: impl Serialize) -> Raw {
 
 /// What a server's object says. One that parsers read in different ways is an error.
 pub fn read(text: &str) -> Result<Value, JsonError> {
-    read_exactly(&with_whole_characters(text), MAX_DEPTH)
+    json::parse_returned(text.as_bytes(), MAX_DEPTH)
 }
 
 /// As `read`, but half a character is an error too: a server could make anything of it.
