@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::SETTINGS;
-use crate::harness::{Gateway, Redis, bearer, eventually};
+use crate::harness::{Gateway, Redis, bearer};
 use crate::load::{Request, rate};
 use crate::samples::median;
 
@@ -19,16 +19,13 @@ const FILL_LIMIT: Duration = Duration::from_secs(900);
 pub async fn measure() {
     let events: usize = std::env::var("BENCH_EVENTS").map_or(1_000_000, |count| count.parse().unwrap());
     measure_on("journal", SETTINGS, events).await;
-    let redis = Redis::start();
-    measure_on("Redis", &format!("{SETTINGS}{}events_per_tenant = {}\n", redis.settings(), 2 * events), events).await;
+    let (redis, room) = (Redis::start(), 2 * (events + OTHER_SESSIONS + SOUGHT_EVENTS));
+    measure_on("Redis", &format!("{SETTINGS}{}events_per_tenant = {room}\n", redis.settings()), events).await;
 }
 
 async fn measure_on(store: &str, settings: &str, events: usize) {
     let gateway = Gateway::start(settings);
     let session = fill(&gateway, events).await;
-    // Events reach Redis a moment after their answers.
-    let is_whole = async || (count(&gateway, &format!("session_id={session}")).await == SOUGHT_EVENTS).then_some(());
-    eventually("the session's last event", is_whole).await;
     let fields = format!("key={}&next=", bearer("admin"));
     let form = gateway.client.post(format!("{}/ui/sign-in", gateway.url)).header("sec-fetch-site", "same-origin");
     let signed_in = form.header("content-type", "application/x-www-form-urlencoded").body(fields).send().await.unwrap();
