@@ -6,6 +6,9 @@ use percent_encoding::percent_decode_str;
 
 use crate::text::normalise;
 
+const UNIX: &[char] = &['/'];
+const WINDOWS: &[char] = &['/', '\\'];
+
 /// A path in lower case, with `/` between its parts and with `.` and `..` resolved.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CleanPath {
@@ -18,13 +21,26 @@ pub struct CleanPath {
 impl CleanPath {
     /// Every file that a tool could take `raw` to name. We don't know the tool's system, nor whether it decodes `%2e`.
     pub fn readings(raw: &str) -> impl Iterator<Item = Self> {
-        let decoded = raw.contains('%').then(|| Self::new(&percent_decoded(raw)));
-        let unix = (raw.contains('\\') && raw.contains('/')).then(|| Self::split(&folded(raw), &['/']));
-        [Self::new(raw)].into_iter().chain(decoded).chain(unix)
+        let decoded = raw.contains('%').then(|| percent_decoded(raw));
+        let mut readings = Vec::new();
+        for spelling in [raw].into_iter().chain(decoded.as_deref()) {
+            let unix = (spelling.contains('\\') && spelling.contains('/')).then_some(UNIX);
+            let systems = [WINDOWS].into_iter().chain(unix);
+            let folded_first = systems.clone().map(|separators| Self::split(&folded(spelling), separators));
+            let climbed_first = systems
+                .filter(|_| spelling.contains(".."))
+                .map(|separators| Self::split(&folded(&climbed(spelling, separators)), separators));
+            for reading in folded_first.chain(climbed_first) {
+                if !readings.contains(&reading) {
+                    readings.push(reading);
+                }
+            }
+        }
+        readings.into_iter()
     }
 
     pub fn new(raw: &str) -> Self {
-        Self::split(&folded(raw), &['/', '\\'])
+        Self::split(&folded(raw), WINDOWS)
     }
 
     fn split(path: &str, separators: &[char]) -> Self {
@@ -98,7 +114,32 @@ pub fn percent_decoded(text: &str) -> Cow<'_, str> {
 
 pub fn folded(raw: &str) -> String {
     let raw = raw.trim().trim_matches(['"', '\'']);
-    if raw.is_ascii() { raw.to_ascii_lowercase() } else { normalise(raw).as_str().to_owned() }
+    if raw.is_ascii() {
+        return raw.to_ascii_lowercase();
+    }
+    // Control characters stay, as they do in ASCII: a NUL ends the path for some tools, and the rules look for it.
+    let is_control = |letter: char| letter.is_ascii_control();
+    let mut text = String::with_capacity(raw.len());
+    for piece in raw.split_inclusive(is_control) {
+        let (visible, control) = piece.split_at(piece.trim_end_matches(is_control).len());
+        text.extend([normalise(visible).as_str(), control]);
+    }
+    text
+}
+
+/// Takes out each name that `..` follows. To a system that folds nothing, `...` and an invisible letter are names too.
+fn climbed(path: &str, separators: &[char]) -> String {
+    let (mut text, mut names) = (String::with_capacity(path.len()), Vec::new());
+    for piece in path.split_inclusive(separators) {
+        let part = piece.trim_end_matches(separators);
+        if let Some(start) = names.pop_if(|_| part == "..") {
+            text.truncate(start);
+        } else {
+            names.extend((!matches!(part, "" | "." | "..")).then_some(text.len()));
+            text.push_str(piece);
+        }
+    }
+    text
 }
 
 /// Splits off `/` or `c:/`, after the prefixes that only say how to open a path.
@@ -139,5 +180,20 @@ mod tests {
         let readings = |raw| CleanPath::readings(raw).map(|path| path.text).collect::<Vec<_>>();
         assert_eq!(readings(r"/a\b/../etc"), ["/a/etc", "/etc"]);
         assert_eq!(readings("a/%252e%252e/b"), ["a/%252e%252e/b", "b"]);
+    }
+
+    #[test]
+    fn a_name_that_folds_away_does_not_move_the_path() {
+        for name in ["\u{200b}", " ", "...", ". ", "a／b", "．．", "%20", "%e2%80%8b"] {
+            for raw in [format!("/etc/{name}/../hosts"), format!(r"\etc\{name}\..\hosts")] {
+                assert!(CleanPath::readings(&raw).any(|path| path.text == "/etc/hosts"), "{raw}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_control_character_stays_beside_letters_of_any_script() {
+        assert_eq!(CleanPath::new("é/../Run.sh\0.txt").as_str(), "run.sh\0.txt");
+        assert_eq!(CleanPath::new("é/../a\u{1e}b"), CleanPath::new("a\u{1e}b"));
     }
 }
