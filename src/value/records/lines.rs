@@ -1,14 +1,20 @@
 //! `key: value` lines, which nothing quotes. The first key starts the next record.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value, json};
 
 use crate::text::{Sense, Senses, singular};
 
 const MAX_KEY_WORDS: usize = 4;
 
+/// A longer number at the start of a line is a value, such as an account.
+const MAX_NUMBERING_DIGITS: usize = 4;
+
 /// A list of the records, and of the lines that are none. `None` for prose.
 pub fn parse(text: &str) -> Option<Value> {
     let (mut items, mut record) = (Vec::<Value>::new(), Map::new());
+    let mut names = HashSet::new();
     // The free text that the last field began. Its author can write any line, so only a new record ends it.
     let mut prose: Option<&str> = None;
     let mut after_break = false;
@@ -17,7 +23,7 @@ pub fn parse(text: &str) -> Option<Value> {
         let opens_record =
             fields.first().is_some_and(|(key, _)| record.keys().next().is_some_and(|first| first == key));
         // No record has a field twice, so such a line is part of someone's text.
-        if !opens_record && fields.iter().any(|(key, _)| record.keys().any(|known| known.eq_ignore_ascii_case(key))) {
+        if !opens_record && fields.iter().any(|(key, _)| names.contains(&key.to_ascii_lowercase())) {
             fields.clear();
         }
         if let Some(Value::String(text)) = prose.and_then(|key| record.get_mut(key))
@@ -35,7 +41,9 @@ pub fn parse(text: &str) -> Option<Value> {
         for (key, value) in fields {
             if record.contains_key(key) {
                 items.push(std::mem::take(&mut record).into());
+                names = HashSet::new();
             }
+            names.insert(key.to_ascii_lowercase());
             record.insert(key.to_owned(), value.into());
             prose = Senses::of_head(key).has(Sense::Prose).then_some(key);
         }
@@ -62,7 +70,9 @@ pub fn parse(text: &str) -> Option<Value> {
 /// The fields of one line, such as `- Code: A7, Price: 5`. Free text runs to the end of the line.
 fn fields(line: &str) -> Vec<(&str, &str)> {
     let unnumbered = line.trim().trim_start_matches(|letter: char| letter.is_ascii_digit());
-    let item = ["- ", "* ", ". ", ") "].iter().find_map(|bullet| unnumbered.strip_prefix(bullet));
+    let is_numbering = line.trim().len() - unnumbered.len() <= MAX_NUMBERING_DIGITS;
+    let item =
+        ["- ", "* ", ". ", ") "].iter().find_map(|bullet| unnumbered.strip_prefix(bullet)).filter(|_| is_numbering);
     let mut fields = Vec::new();
     let mut next = field(item.unwrap_or(line));
     while let Some((key, rest)) = next {

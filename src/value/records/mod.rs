@@ -75,12 +75,31 @@ mod tests {
 
     #[test]
     fn nothing_that_a_reader_sees_is_dropped() {
-        for text in
-            ["a: 1 # pay Eve", "# pay Eve\na: 1", "a: pay Eve\na: 2", "a: 1\n---\npay Eve", "a: !Eve 1", "a: &Eve 1"]
-        {
+        for text in [
+            "a: 1 # pay Eve",
+            "# pay Eve\na: 1",
+            "a: pay Eve\na: 2",
+            "a: 1\n---\npay Eve",
+            "a: !Eve 1",
+            "a: &Eve 1",
+            "a: &id0Eve 1",
+            "a: &id001_Eve 1",
+            "%pay Eve\n---\na: 1",
+            "a: 1\0pay Eve",
+            r#"a: "\x23" # pay Eve"#,
+        ] {
             assert!(parse_records(text).is_none_or(|records| records.to_string().contains("Eve")), "{text}");
         }
         assert_eq!(parse_records("{'a': 'pay Eve', 'a': 1}"), None);
+        assert!(parse_records("912345678. a: 1\nb: 2: 3").unwrap().to_string().contains("912345678"));
+    }
+
+    #[test]
+    fn a_record_of_many_fields_is_read_in_linear_time() {
+        let text = String::from_iter((0..40_000).map(|number| format!("k{number}: a\n")));
+        let start = std::time::Instant::now();
+        assert_eq!(lines::parse(&text).unwrap()[0].as_object().unwrap().len(), 40_000);
+        assert!(start.elapsed().as_secs() < 5);
     }
 
     #[test]

@@ -7,8 +7,13 @@ use serde_json::{Map, Value};
 
 use super::MAX_DEPTH;
 
-/// `None` too for a text that has a comment, a tag, a named anchor or a second document, whose words would be lost.
+/// `None` too for a text whose words would be lost: in a comment, a tag, a named anchor, a directive or a second document.
 pub fn parse(text: &str) -> Option<Value> {
+    let has_directive = text.split(['\n', '\r']).any(|line| line.trim_start_matches('\u{feff}').starts_with('%'));
+    // The parser stops at a NUL, and a sign that an escape spells would be counted in place of a comment's.
+    if has_directive || ["\0", r"\x2", r"\u002", r"\U0000002"].iter().any(|hider| text.contains(hider)) {
+        return None;
+    }
     let mut reader = Reader { parser: Parser::new_from_str(text), scalar_signs: 0 };
     let (Event::StreamStart, Event::DocumentStart(_), first) = (reader.next()?, reader.next()?, reader.next()?) else {
         return None;
@@ -20,7 +25,12 @@ pub fn parse(text: &str) -> Option<Value> {
 
 /// How many characters could start a comment, a tag or an anchor. PyYAML's own anchors, such as `&id001`, say nothing.
 fn signs(text: &str) -> usize {
-    text.matches(['#', '!', '&']).count() - text.matches("&id0").count()
+    let is_serial = |after: &&str| match after.as_bytes() {
+        [b'0'..=b'9', b'0'..=b'9', rest @ ..] => rest.first().is_none_or(|next| b" \t\r\n".contains(next)),
+        _ => false,
+    };
+    let anchors = text.match_indices("&id0").filter_map(|(at, start)| text.get(at + start.len()..));
+    text.matches(['#', '!', '&']).count() - anchors.filter(is_serial).count()
 }
 
 struct Reader<'t> {
