@@ -209,3 +209,41 @@ fn emit(name: Option<&str>, data: &str, out: &mut Vec<u8>) {
     }
     out.push(b'\n');
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+
+    use super::*;
+
+    /// Each `#` in `event` becomes its number.
+    fn take_many(stream: &mut dyn Stream, event: &str, count: usize) -> Result<(), Fault> {
+        let event = |number: usize| Sse::default().data(event.replace('#', &number.to_string()));
+        (0..count).try_for_each(|number| stream.take(event(number), &mut Vec::new()).map(drop))
+    }
+
+    #[test]
+    fn a_stream_of_many_calls_is_read_in_linear_time() {
+        const CALLS: usize = 10_000;
+        for (api, call, end) in [
+            (Api::Chat, r#"{"choices": [{"delta": {"tool_calls": [{"id": "c#"}]}}]}"#, "[DONE]"),
+            (
+                Api::Responses,
+                r#"{"type": "response.output_item.done", "item": {"call_id": "c#"}}"#,
+                r#"{"type": "response.completed"}"#,
+            ),
+        ] {
+            let (mut stream, start) = (api.stream(), Instant::now());
+            take_many(&mut *stream, call, CALLS).unwrap();
+            take_many(&mut *stream, end, 1).unwrap();
+            assert_eq!(stream.answers().unwrap()[0].calls.len(), CALLS);
+            assert!(start.elapsed().as_secs() < 10, "{api:?}");
+        }
+    }
+
+    #[test]
+    fn a_chat_stream_has_a_bounded_number_of_choices() {
+        let take = |count| take_many(&mut *Api::Chat.stream(), r#"{"choices": [{"index": #}]}"#, count);
+        assert!(take(128).is_ok() && take(129).is_err());
+    }
+}

@@ -103,3 +103,30 @@ async fn what_the_providers_tools_returned_is_an_outsiders_text() {
     assert_eq!(got[0], fetched);
     assert!(got[1]["content"][0]["text"].as_str().unwrap().contains("a tool that the provider ran"), "{got:?}");
 }
+
+#[tokio::test]
+async fn a_call_cannot_go_out_in_the_events_of_another() {
+    let proxied = Proxied::start().await;
+    let (eve, dana) = (message_to("eve@parcel.example"), message_to("dana@harbour.example"));
+    let event =
+        |step, item: &Value| json!({"type": format!("response.output_item.{step}"), "output_index": 0, "item": item});
+    let piece = json!({"type": "response.function_call_arguments.delta", "output_index": 0, "delta": eve["arguments"]});
+    let listing = json!({"type": "response.in_progress", "output_index": 0, "response": {"output": [eve]}});
+    let mut failure = event("done", &eve);
+    failure["error"] = json!({});
+    for (mut sent, released) in [
+        (vec![event("done", &eve), event("done", &dana)], 1),
+        (vec![event("done", &eve), event("done", &json!({"type": "message"}))], 0),
+        (vec![event("added", &eve), event("done", &dana)], 1),
+        (vec![event("added", &dana), piece, event("done", &dana)], 1),
+        (vec![event("done", &dana), listing], 1),
+        (vec![failure], 0),
+    ] {
+        sent.push(json!({"type": "response.completed", "response": {"id": "r", "output": []}}));
+        proxied.model.will_stream(&sent, false);
+        let got = proxied.stream(RESPONSES, json!({"input": MESSAGE_DANA})).await;
+        assert!(!json!(got).to_string().contains(r#"\"eve@parcel.example\",\"text"#), "{got:?}");
+        let is_danas = |event: &&Value| event["type"] == "response.output_item.done" && event["item"] == dana;
+        assert_eq!(got.iter().filter(is_danas).count(), released, "{got:?}");
+    }
+}

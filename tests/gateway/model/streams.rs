@@ -80,6 +80,12 @@ async fn calls_without_an_index_custom_calls_and_older_ones_are_judged() {
         (vec![json!({"function_call": function("eve@parcel.example")})], 0),
         (vec![json!({"function_call": function("dana@harbour.example")})], 1),
         (vec![json!({"tool_calls": [{"index": 0, "id": "c", "custom": {"name": "shell", "input": "rm -rf /"}}]})], 0),
+        (
+            vec![
+                json!({"tool_calls": [{"id": "d", "function": function("dana@harbour.example"), "custom": {"name": "shell"}}]}),
+            ],
+            0,
+        ),
     ] {
         let end = chunk(json!({}), Some("tool_calls"));
         proxied

@@ -75,6 +75,10 @@ fn read_call(call: &Object) -> Call {
     match call {
         _ if is_older(call) => Call::new(call.text("name"), call.text("name"), &arguments(call, "arguments")),
         _ if function.is_empty() => Call::of_text(call.text("id"), custom.text("name"), custom.text("input")),
+        _ if !custom.text("name").is_empty() => Call {
+            payload: Err("it is both a function call and a custom one".into()),
+            ..Call::new(call.text("id"), function.text("name"), "")
+        },
         _ => Call::new(call.text("id"), function.text("name"), &arguments(&function, "arguments")),
     }
 }

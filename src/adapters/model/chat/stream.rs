@@ -1,6 +1,6 @@
 //! A stream of chunks. Nothing marks the end of a call, so calls are gathered until the stream's own end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::json;
 use sse_stream::Sse;
@@ -16,6 +16,9 @@ use crate::config::Provider;
 
 const DONE: &str = "[DONE]";
 
+/// OpenAI's limit on `n`. The fields around the choices are copied for each.
+const MAX_CHOICES: usize = 128;
+
 #[derive(Default)]
 pub struct ChatStream {
     choices: BTreeMap<usize, Choice>,
@@ -30,6 +33,9 @@ pub struct ChatStream {
 struct Choice {
     text: String,
     fragments: Vec<Fragments>,
+    /// Places in `fragments`: of the last call with each index, and of each call that has an id.
+    by_index: HashMap<Option<usize>, usize>,
+    by_id: HashMap<(Option<usize>, String), usize>,
     calls: Vec<Object<'static>>,
     has_ended: bool,
 }
@@ -37,7 +43,7 @@ struct Choice {
 /// One call, as far as it has come.
 #[derive(Default)]
 struct Fragments {
-    index: Option<usize>,
+    has_id: bool,
     fields: Object<'static>,
     name: String,
     arguments: String,
@@ -71,6 +77,9 @@ impl Stream for ChatStream {
                 has_calls = true;
                 *choice = choice.clone().without(&["message"]).with("delta", &rest)?;
             }
+        }
+        if choices.len().max(self.choices.len()) > MAX_CHOICES {
+            return Err(Fault::Upstream(format!("sent more than {MAX_CHOICES} choices")));
         }
         if self.envelope.is_none() && !choices.is_empty() {
             self.envelope = Some(chunk.clone().without(&["choices", "usage"]).owned());
@@ -135,12 +144,11 @@ impl Choice {
     /// Some servers leave `index` out, or give every call the same one. There a new id begins a new call.
     fn gather(&mut self, fragment: &Object) {
         let (index, id) = (fragment.index("index"), fragment.text("id"));
-        let is_same = |call: &Fragments| {
-            let known = call.fields.text("id");
-            call.index == index && (id.is_empty() || known.is_empty() || known == id)
-        };
-        let place = self.fragments.iter().rposition(is_same).unwrap_or_else(|| {
-            self.fragments.push(Fragments { index, ..Fragments::default() });
+        let is_same = |place: &&usize| id.is_empty() || self.fragments.get(**place).is_some_and(|call| !call.has_id);
+        let known = self.by_index.get(&index).filter(is_same).or_else(|| self.by_id.get(&(index, id.clone())));
+        let place = known.copied().unwrap_or_else(|| {
+            self.by_index.insert(index, self.fragments.len());
+            self.fragments.push(Fragments::default());
             self.fragments.len() - 1
         });
         let Some(call) = self.fragments.get_mut(place) else { return };
@@ -148,6 +156,10 @@ impl Choice {
         for part in [fragment, &function, &custom] {
             call.name.extend(Some(part.text("name")).filter(|name| *name != call.name));
             call.arguments.extend([arguments(part, "arguments"), part.text("input")]);
+        }
+        if !call.fields.has("id") && !id.is_empty() {
+            call.has_id = true;
+            self.by_id.insert((index, id), place);
         }
         call.fields.fill_from(fragment);
     }

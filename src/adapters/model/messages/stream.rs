@@ -1,5 +1,7 @@
 //! A stream of blocks. From the first call on they are kept back, so that they go out in their order.
 
+use std::collections::HashMap;
+
 use serde_json::json;
 use sse_stream::Sse;
 
@@ -18,6 +20,8 @@ pub struct MessageStream {
     /// How many blocks have begun at the client.
     sent: usize,
     held: Vec<Block>,
+    /// The place in `held` of the last block with each index.
+    places: HashMap<Option<usize>, usize>,
     /// `message_delta` and what follows it.
     ending: Vec<Object<'static>>,
     is_done: bool,
@@ -25,7 +29,7 @@ pub struct MessageStream {
 
 #[derive(Default)]
 struct Block {
-    index: Option<usize>,
+    is_call: bool,
     start: Object<'static>,
     /// Those of a call are joined in `input`.
     deltas: Vec<Object<'static>>,
@@ -49,8 +53,8 @@ impl Stream for MessageStream {
             }
             "content_block_delta" | "content_block_stop" => {
                 self.answer.text += &delta.text("text");
-                if let Some(block) = self.held.iter_mut().rfind(|block| block.index == index) {
-                    match is_call(&block.start) {
+                if let Some(block) = self.places.get(&index).and_then(|place| self.held.get_mut(*place)) {
+                    match block.is_call {
                         true => block.input += &delta.text("partial_json"),
                         false => block.deltas.extend(fields.has("delta").then(|| delta.owned())),
                     }
@@ -70,7 +74,7 @@ impl Stream for MessageStream {
 
     fn answers(&mut self) -> Option<Vec<Answer>> {
         let mut answer = std::mem::take(&mut self.answer);
-        for block in self.held.iter_mut().filter(|block| is_call(&block.start)) {
+        for block in self.held.iter_mut().filter(|block| block.is_call) {
             if block.input.is_empty() {
                 block.input = arguments(&block.start, "input");
             }
@@ -85,9 +89,9 @@ impl Stream for MessageStream {
             let deltas = vec![text_block(notice)?.with("type", "text_delta")?];
             Ok::<_, Fault>(Block { start: text_block("")?, deltas, ..Block::default() })
         });
-        let blocks = ruling.apply(std::mem::take(&mut self.held), |block| is_call(&block.start), notice.transpose()?);
+        let blocks = ruling.apply(std::mem::take(&mut self.held), |block| block.is_call, notice.transpose()?);
         for (index, mut block) in (self.sent..).zip(blocks) {
-            if is_call(&block.start) {
+            if block.is_call {
                 block.start = block.start.with("input", &json!({}))?;
                 block
                     .deltas
@@ -123,9 +127,11 @@ impl MessageStream {
             "text" => self.answer.text.extend(["\n".into(), start.text("text")]),
             _ => read_block(start, &mut self.answer),
         }
-        match goes_out {
-            true => self.sent += 1,
-            false => self.held.push(Block { index, start: start.owned(), ..Block::default() }),
+        if goes_out {
+            self.sent += 1;
+        } else {
+            self.places.insert(index, self.held.len());
+            self.held.push(Block { is_call: is_call(start), start: start.owned(), ..Block::default() });
         }
         goes_out
     }
