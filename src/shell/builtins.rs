@@ -63,6 +63,9 @@ impl Walk<'_> {
 
     /// Some variables hold a command or an address that a later program uses.
     pub fn assign(&mut self, name: &str, value: &str) {
+        if !self.spend(name.len() + value.len()) {
+            return;
+        }
         if VOCABULARY.command_variables.has(name) && !value.is_empty() {
             self.deeper(|walk| walk.apart(|walk| walk.source(value, "")));
         } else if VOCABULARY.loader_variables.has(name) && !value.is_empty() {
@@ -74,15 +77,15 @@ impl Walk<'_> {
         } else if matches!((name, value), ("HUSKY" | "LEFTHOOK", "0")) {
             self.note(Deed::new(DeedKind::SkipChecks));
         }
-        if self.spend(name.len() + value.len()) {
-            self.scope.variables.insert(name.to_owned(), value.into());
-        }
+        self.scope.variables.insert(name.to_owned(), value.into());
     }
 
     /// `$1` and the like. Those that are not given are unknown.
     pub(super) fn set_arguments(&mut self, arguments: &[String]) {
         let is_named = |name: &String| name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
-        self.spend(self.scope.variables.len());
+        if !self.spend(self.scope.variables.len() + arguments.len()) {
+            return;
+        }
         self.scope.variables.retain(|name, _| is_named(name));
         for (place, argument) in (1..=9).zip(arguments) {
             self.assign(&place.to_string(), argument);

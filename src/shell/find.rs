@@ -19,13 +19,13 @@ impl Walk<'_> {
         while let Some(word) = words.next().filter(|_| self.spend(roots.len() * (found.names.len() + 1))) {
             match word.as_str() {
                 "-delete" => {
-                    found.paths(&roots).iter().for_each(|path| drop(self.file(FileUse::DeleteTree, path)));
+                    found.paths(&roots, self).iter().for_each(|path| drop(self.file(FileUse::DeleteTree, path)));
                     found.has_acted = true;
                 }
                 "-exec" | "-execdir" | "-ok" | "-okdir" => {
                     let command: Vec<_> = words.by_ref().take_while(|word| *word != ";" && *word != "+").collect();
-                    for path in found.paths(&roots) {
-                        let command: Vec<_> = command.iter().map(|word| self.fill(word, "{}", &path)).collect();
+                    for path in found.paths(&roots, self) {
+                        let command = self.fill(command.iter().copied(), "{}", &path);
                         output.get_or_insert_default().push_str(&self.apart(|walk| walk.run(&command, "")));
                     }
                     found.has_acted = true;
@@ -41,7 +41,7 @@ impl Walk<'_> {
                 _ => found.is_negated = false,
             }
         }
-        let paths = found.paths(&roots);
+        let paths = found.paths(&roots, self);
         paths
             .iter()
             .filter(|_| found.is_tested && output.is_none())
@@ -75,7 +75,7 @@ impl Walk<'_> {
             _ if words.is_empty() => input,
             Some(mark) => {
                 let run = |line: &str| {
-                    let command: Vec<_> = words.iter().map(|word| self.fill(word, mark, line)).collect();
+                    let command = self.fill(words.iter(), mark, line);
                     self.apart(|walk| walk.run(&command, ""))
                 };
                 input.lines().map(run).collect()
@@ -87,9 +87,11 @@ impl Walk<'_> {
         }
     }
 
-    fn fill(&mut self, word: &str, mark: &str, value: &str) -> String {
-        let is_affordable = self.spend(1) && self.spend(word.len() + word.matches(mark).count() * value.len());
-        if is_affordable { word.replace(mark, value) } else { String::new() }
+    /// Stops where the walk's work runs out.
+    fn fill<'a>(&mut self, words: impl Iterator<Item = &'a String>, mark: &str, value: &str) -> Vec<String> {
+        let is_affordable =
+            |word: &&String| self.spend(1) && self.spend(word.len() + word.matches(mark).count() * value.len());
+        words.take_while(is_affordable).map(|word| word.replace(mark, value)).collect()
     }
 }
 
@@ -121,8 +123,9 @@ impl<'e> Found<'e> {
         }
     }
 
-    fn paths(&self, roots: &[&str]) -> Vec<String> {
+    fn paths(&self, roots: &[&str], walk: &mut Walk) -> Vec<String> {
         let names = if self.is_open || !self.is_tested { &[""] } else { self.names.as_slice() };
-        roots.iter().flat_map(|root| names.iter().map(move |name| format!("{root}/{BELOW}/{name}"))).collect()
+        let paths = roots.iter().flat_map(|root| names.iter().map(move |name| format!("{root}/{BELOW}/{name}")));
+        paths.take_while(|path| walk.spend(path.len())).collect()
     }
 }

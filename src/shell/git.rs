@@ -23,7 +23,9 @@ impl Walk<'_> {
         }
         let (start, programs) = (self.acts.len(), self.programs);
         let output = self.described("git", words, input);
-        let Some(arguments) = Arguments::of(&programs.named("git"), words) else { return output };
+        let Some(arguments) = Arguments::of(&programs.named("git"), words).filter(|_| self.spend(0)) else {
+            return output;
+        };
         let operands: Vec<_> = arguments.with(Role::Pattern).collect();
         match arguments.subcommand.first().copied().unwrap_or_default() {
             "rev-parse" if arguments.has("--show-toplevel") => return self.site.root.clone(),

@@ -69,6 +69,10 @@ impl Walk<'_> {
         }
         self.spend(self.line.len().saturating_mul(entries.len()) / 8);
         let Some(arguments) = Arguments::of(&entries, words) else { return self.undescribed(name, words, input) };
+        // What is done with one value often looks through the others.
+        if !self.spend(arguments.values.len().saturating_pow(2) / 8) {
+            return String::new();
+        }
         let subcommand = words.iter().find(|word| !word.starts_with('-'));
         if entries.iter().any(|entry| entry.has_subcommand() && entry.does.is_some())
             && subcommand.is_some_and(|word| word.starts_with([UNKNOWN, FOREIGN]))

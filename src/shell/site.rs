@@ -36,7 +36,8 @@ impl Site {
             return self.resolve(folder, &path.replace('\\', "/"));
         }
         let (first, rest) = path.split_once('/').unwrap_or((path, ""));
-        let (start, path) = match first.strip_prefix('~') {
+        // No user has such a name, so a shell leaves the word as it is.
+        let (start, path) = match first.strip_prefix('~').filter(|user| !matches!(*user, "." | "..")) {
             Some("") => (self.home.clone(), rest),
             Some("+") => (folder.to_owned(), rest),
             Some("-") => (UNKNOWN.into(), rest),

@@ -34,6 +34,7 @@ fn a_command_comes_to_its_acts() {
         ("d=~/x; rm \"$d\"/{a,b{1..2}}", "delete ~/x/a, delete ~/x/b*"),
         ("for f in a.txt b.txt; do rm \"${f%.txt}.md\"; done", "delete a.md, delete b.md"),
         ("r\\m $'\\x61' 'b c'", "delete a, delete b c"),
+        ("rm ~./a ~../b", "delete ~./a, delete ~../b"),
         ("rm${IFS}a", "delete a"),
         ("f() { rm \"$1\"; }; f a", "delete a"),
         ("case $1 in a|b) rm a;; *) rm b;; esac", "delete a, delete b"),
@@ -89,8 +90,25 @@ fn every_way_to_grow_meets_a_limit() {
         ("a=x;".to_owned() + &"a=$a$a;".repeat(64), Unreadable::TooMuchWork),
         ("for a in 1 2 3 4 5 6; do ".repeat(12) + ":" + &"; done".repeat(12), Unreadable::TooMuchWork),
         ("cat".to_owned() + &" a".repeat(MAX_ACTS + 1), Unreadable::TooMuchWork),
+        ("git push origin".to_owned() + &" a".repeat(60_000), Unreadable::TooMuchWork),
+        (format!("find {} {} -exec : {{}} +", "a".repeat(200_000), "-name a ".repeat(2000)), Unreadable::TooMuchWork),
     ] {
         assert_eq!(walk(&command).err(), Some(limit), "{command:.40}");
+    }
+}
+
+#[test]
+fn the_walk_ends_soon_after_its_limit() {
+    let (many, long) = (" d".repeat(60_000), "a/".repeat(60_000));
+    for command in [
+        format!("curl -o a{many}"),
+        format!("cp{many} {long}"),
+        format!("curl{}", " -o a d".repeat(1500)),
+        format!("xargs -I@{many} <<E\n{}", "a\n".repeat(60_000)),
+    ] {
+        let start = std::time::Instant::now();
+        assert_eq!(walk(&command).err(), Some(Unreadable::TooMuchWork), "{command:.40}");
+        assert!(start.elapsed().as_secs() < 5, "{command:.40}");
     }
 }
 

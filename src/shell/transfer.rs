@@ -28,6 +28,9 @@ impl Walk<'_> {
             self.file(FileUse::DeleteTree, destination);
         }
         for &(role, source) in sources {
+            if !self.spend(destination.len()) {
+                break;
+            }
             let text = match remote_host(source) {
                 Some(host) => {
                     self.note(ActKind::Request { url: host.to_owned(), sends: false });
@@ -98,6 +101,9 @@ impl Walk<'_> {
             .filter(|url| is_address(url) || !self.line.starts_with("git "))
             .collect::<Vec<_>>()
         {
+            if !self.spend(url.len()) {
+                break;
+            }
             if is_file_url(url) {
                 output = Some(self.contents(url.get("file:".len()..).unwrap_or_default()));
                 continue;

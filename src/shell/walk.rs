@@ -125,6 +125,9 @@ impl<'w> Walk<'w> {
     }
 
     pub(super) fn resolve(&mut self, path: &str) -> String {
+        if !self.spend(path.len()) {
+            return FOREIGN.into();
+        }
         let path = self.site.resolve(&self.scope.folder, path);
         if self.spend(path.len()) && path.len() <= MAX_PATH_BYTES { path } else { FOREIGN.into() }
     }
