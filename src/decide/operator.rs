@@ -11,7 +11,7 @@ use super::condition::{Condition, environment};
 use super::rule::Breaches;
 use super::settings::{OperatorRule, Outcome};
 use super::{Layer, PolicyError, Reason};
-use crate::tool::Call;
+use crate::tool::{ActionName, Call, without_server};
 
 /// The most work, in values times bytes of the payload, that a rule with a loop inside a loop may take.
 const MAX_LOOP_WORK: usize = 20_000_000;
@@ -46,13 +46,20 @@ impl OperatorRules {
         let Some(env) = self.env.as_ref().filter(|_| !breaches.is_denied()) else { return };
         let mut size = Size::default();
         let mut context = Context::with_env(Arc::clone(env));
-        context.add_variable_from_value("action", call.action.as_str());
         context.add_variable_from_value("payload", convert(call.payload, &mut size));
         context.add_variable_from_value("key", call.key);
         context.add_variable_from_value("tenant", call.tenant);
         context.add_variable_from_value("user", call.user);
+        let own_name = ActionName::new(without_server(call.spelling));
         for (rule, condition) in &self.rules {
-            let (outcome, text) = match evaluate(condition, &context, size) {
+            let mut holds_for = |action: &ActionName| {
+                context.add_variable_from_value("action", action.as_str());
+                evaluate(condition, &context, size)
+            };
+            // A rule on `refund` must not fall silent when a second server's tool is offered as `work__refund`.
+            let means_own_name = condition.actions.contains(&own_name) && !condition.actions.contains(call.action);
+            let holds = holds_for(call.action).and_then(|holds| Ok(holds || means_own_name && holds_for(&own_name)?));
+            let (outcome, text) = match holds {
                 Ok(false) => continue,
                 Ok(true) => {
                     (rule.then, rule.reason.clone().unwrap_or_else(|| format!("The rule `{}` applies.", rule.id)))

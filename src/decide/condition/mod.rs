@@ -9,6 +9,7 @@ use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use cel::{Context, Env, ExecutionError, IdedExpr};
 
 pub use self::functions::environment;
+use crate::tool::ActionName;
 
 const VARIABLES: [&str; 5] = ["action", "payload", "key", "tenant", "user"];
 const COMPARISONS: [&str; 8] = [
@@ -26,6 +27,8 @@ pub struct Condition {
     pub expression: IdedExpr,
     /// The names of the fields that it selects.
     pub fields: Vec<String>,
+    /// The whole names that it compares `action` with.
+    pub actions: Vec<ActionName>,
     /// How many loops lie between a part of the payload and a use of it. At 0, the time taken is linear.
     pub rereads: u32,
 }
@@ -34,9 +37,10 @@ impl Condition {
     pub fn parse(source: &str, env: &Arc<Env>) -> Result<Self, String> {
         let mut expression = env.parser().parse(source).map_err(|errors| errors.to_string())?;
         let empty = Context::with_env(Arc::clone(env));
-        let mut checker = Checker { empty: &empty, loops: Vec::new(), fields: Vec::new(), rereads: 0 };
+        let (loops, fields, actions) = Default::default();
+        let mut checker = Checker { empty: &empty, loops, fields, actions, rereads: 0 };
         checker.visit(&mut expression)?;
-        Ok(Self { expression, fields: checker.fields, rereads: checker.rereads })
+        Ok(Self { expression, fields: checker.fields, actions: checker.actions, rereads: checker.rereads })
     }
 }
 
@@ -46,6 +50,7 @@ struct Checker<'a> {
     /// The variable of each enclosing loop, outermost first.
     loops: Vec<String>,
     fields: Vec<String>,
+    actions: Vec<ActionName>,
     rereads: u32,
 }
 
@@ -106,9 +111,12 @@ impl Checker<'_> {
     }
 
     /// `action` is folded, so what it is compared with must be too, or `action == "send_email"` would never hold.
-    fn fold_action_names(&self, call: &mut CallExpr) -> Result<(), String> {
+    fn fold_action_names(&mut self, call: &mut CallExpr) -> Result<(), String> {
         if !COMPARISONS.contains(&call.func_name.as_str()) || !operands(call).any(|operand| is_action(operand)) {
             return Ok(());
+        }
+        if !matches!(call.func_name.as_str(), "startsWith" | "endsWith" | "contains") {
+            self.actions.extend(call.args.iter().flat_map(names_in));
         }
         operands(call).filter(|operand| !is_action(operand)).try_for_each(|operand| {
             let args = vec![std::mem::take(operand)];
@@ -138,6 +146,19 @@ fn operands(call: &mut CallExpr) -> impl Iterator<Item = &mut IdedExpr> {
 
 fn is_action(node: &IdedExpr) -> bool {
     matches!(&node.expr, Expr::Ident(name) if name == "action")
+}
+
+/// A string, those of a list, or the keys of a map.
+fn names_in(node: &IdedExpr) -> Vec<ActionName> {
+    match &node.expr {
+        Expr::Literal(LiteralValue::String(text)) => vec![ActionName::new(text.inner())],
+        Expr::List(list) => list.elements.iter().flat_map(names_in).collect(),
+        Expr::Map(map) => Vec::from_iter(map.entries.iter().flat_map(|entry| match &entry.expr {
+            EntryExpr::MapEntry(entry) => names_in(&entry.key),
+            EntryExpr::StructField(_) => Vec::new(),
+        })),
+        _ => Vec::new(),
+    }
 }
 
 fn is_constant(node: &IdedExpr) -> bool {

@@ -20,6 +20,22 @@ fn a_rule_sees_action_payload_key_and_tenant() {
 }
 
 #[test]
+fn a_rule_that_names_an_action_holds_behind_a_servers_prefix() {
+    for (when, action, decision) in [
+        ("action == 'refund'", "work__refund", "deny named"),
+        ("action in ['greet', 'issue_refund']", "mcp__work__issueRefund", "deny named"),
+        ("action in {'refund': 5} && payload.amount > {'refund': 5}[action]", "work.refund", "deny named"),
+        ("action == 'refund'", "work_refund", "allow"),
+        ("action == 'refund' && action != 'work__refund'", "work__refund", "allow"),
+        ("action.endsWith('refund') && !action.startsWith('work')", "work__refund", "allow"),
+        ("!(action in ['work__refund'])", "work__refund", "allow"),
+        ("!(action in ['refund'])", "work__refund", "deny named"),
+    ] {
+        assert_eq!(Guard::new(&rule("named", when, "deny")).decide(action, json!({"amount": 9})), decision, "{when}");
+    }
+}
+
+#[test]
 fn whole_and_fractional_numbers_compare() {
     let guard = Guard::new(&rule("large", "payload.amount > 500", "deny"));
     for (amount, decision) in [(json!(500.5), "deny large"), (json!(u64::MAX), "deny large"), (json!(-7), "allow")] {
