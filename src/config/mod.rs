@@ -80,8 +80,8 @@ impl Config {
         for (setting, secret) in secrets {
             merged = merged.merge(Serialized::default(setting, secret));
         }
-        let mut settings: Settings = merged.extract().map_err(environment_error)?;
-        let mut policy: Map<String, Value> = merged.extract().map_err(environment_error)?;
+        let mut settings = Settings::of_merged(&merged)?;
+        let mut policy: Map<String, Value> = merged.extract().map_err(merge_error)?;
         settings.validate().map_err(ConfigError::Invalid)?;
 
         let working_folder = std::env::current_dir().unwrap_or_default();
@@ -107,11 +107,18 @@ impl Settings {
     /// What a file says to a gateway that has no `INTENTGATE_` variables.
     pub fn of_file(path: &Path) -> Result<Self, ConfigError> {
         let file = ConfigFile::read(path, Syntax::Toml)?;
-        let mut settings: Self =
-            Figment::from(Serialized::defaults(file.parse()?)).extract().map_err(environment_error)?;
+        let mut settings = Self::of_merged(&Figment::from(Serialized::defaults(file.parse()?)))?;
         settings.validate().map_err(ConfigError::Invalid)?;
         settings.anchor_paths(file.path.parent().unwrap_or(path));
         Ok(settings)
+    }
+
+    /// By way of TOML, since a second deserialiser for every table would be a tenth of all the code to compile.
+    fn of_merged(merged: &Figment) -> Result<Self, ConfigError> {
+        let text = merged.extract::<toml::Table>().map_err(merge_error)?.to_string();
+        let document = toml::Deserializer::parse(&text).map_err(|error| environment_error("", error.message()))?;
+        serde_path_to_error::deserialize(document)
+            .map_err(|error| environment_error(&error.path().to_string(), error.inner().message()))
     }
 }
 
@@ -159,12 +166,13 @@ fn is_setting(name: &figment::value::UncasedStr) -> bool {
     name.as_str().contains("__") || POLICY_TABLES.iter().chain(&DEPLOYMENT_TABLES).any(|table| name.starts_with(table))
 }
 
-fn environment_error(error: figment::Error) -> ConfigError {
-    let variable = error.path.join("__").to_uppercase();
-    ConfigError::Invalid(format!(
-        "environment variable {ENV_PREFIX}{variable}: {}",
-        without_value(&error.kind.to_string())
-    ))
+fn merge_error(error: figment::Error) -> ConfigError {
+    environment_error(&error.path.join("."), &error.kind.to_string())
+}
+
+fn environment_error(setting: &str, cause: &str) -> ConfigError {
+    let variable = setting.split('[').next().unwrap_or_default().replace('.', "__").to_uppercase();
+    ConfigError::Invalid(format!("environment variable {ENV_PREFIX}{variable}: {}", without_value(cause)))
 }
 
 /// serde quotes a string of the wrong type, and that may be a secret in the wrong place.
