@@ -1,7 +1,9 @@
 //! Sorts one output into fields, which the user's systems filled, and text, which anyone could have written.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
+use unicode_normalization::UnicodeNormalization;
 
 use super::index::fingerprint;
 use super::{Author, Passage, Record, Route, Session, Source, SourceKind};
@@ -332,8 +334,8 @@ impl Labeller<'_> {
     fn read_text(&mut self, text: &str, context: &Context) {
         // The model reads through these spellings, so the index must too.
         let text = html_escape::decode_html_entities(text);
-        let is_plain = text.is_ascii() || is_nfkc_quick(text.chars()) == IsNormalized::Yes && !has_invisible(&text);
-        let text = if is_plain { text } else { text.nfkc().filter(|letter| !is_invisible(*letter)).collect() };
+        let text =
+            if text.is_ascii() { text } else { String::from_iter(text.split_inclusive('\n').map(as_read)).into() };
         self.session.secrets.read_text(&text, self.number);
         let has_sums =
             self.is_pointed_at || !context.sender.is_empty() && self.session.names_sender(&Key::of(&context.sender));
@@ -342,6 +344,14 @@ impl Labeller<'_> {
         for address in self.session.labels.add_passage(passage, has_sums) {
             self.session.secrets.read_address(&address, false, self.number);
         }
+    }
+}
+
+/// Without compatibility forms and invisible characters. Most lines have none, and normalising is slow.
+fn as_read(line: &str) -> Cow<'_, str> {
+    match line.is_ascii() && !has_invisible(line) {
+        true => line.into(),
+        false => line.nfkc().filter(|letter| !is_invisible(*letter)).collect(),
     }
 }
 

@@ -60,16 +60,18 @@ fn runs(text: &str, belongs: impl Fn(char) -> bool + Copy) -> impl Iterator<Item
 /// Where the characters that belong end, from byte `at` on. Nearly all are ASCII, which needs no decoding.
 #[inline(always)]
 pub(super) fn run_end(text: &str, mut at: usize, belongs: impl Fn(char) -> bool) -> usize {
-    loop {
-        at += match text.as_bytes().get(at) {
-            Some(byte) if byte.is_ascii() && belongs(char::from(*byte)) => 1,
-            Some(byte) if byte.is_ascii() => return at,
-            _ => match text.get(at..).and_then(|rest| rest.chars().next()) {
-                Some(letter) if belongs(letter) => letter.len_utf8(),
-                _ => return at,
-            },
-        };
+    while let Some(byte) = text.as_bytes().get(at) {
+        if byte.is_ascii() && belongs(char::from(*byte)) {
+            at += 1;
+        } else if let Some(rest) = text.get(at..).filter(|_| !byte.is_ascii())
+            && let Some(letter) = rest.chars().next().filter(|letter| belongs(*letter))
+        {
+            at += letter.len_utf8();
+        } else {
+            break;
+        }
     }
+    at
 }
 
 /// The words of an identifier, in their own case: `fetchURLList_v2` is `fetch`, `URL`, `List` and `v2`.
