@@ -17,6 +17,8 @@ mod proxy;
 mod request;
 #[path = "../src/shell/mod.rs"]
 mod shell;
+#[path = "../src/decide/rules/sql_words.rs"]
+mod sql_words;
 mod targets;
 #[path = "../src/text/mod.rs"]
 mod text;

@@ -4,6 +4,7 @@ mod json;
 mod path;
 mod records;
 mod shell;
+mod sql;
 mod stream;
 
 use crate::proxy::model::chat::ChatStream;
@@ -22,6 +23,7 @@ pub fn named(name: &str) -> Option<Target> {
         "path" => Target { read: path::read, check: path::check },
         "records" => Target { read: records::read, check: records::check },
         "shell" => Target { read: shell::read, check: shell::check },
+        "sql" => Target { read: sql::read, check: sql::check },
         "chat" => Target { read: stream::read::<ChatStream>, check: stream::check::<ChatStream> },
         "messages" => Target { read: stream::read::<MessageStream>, check: stream::check::<MessageStream> },
         "responses" => Target { read: stream::read::<ResponseStream>, check: stream::check::<ResponseStream> },

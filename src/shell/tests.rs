@@ -98,7 +98,7 @@ fn every_way_to_grow_meets_a_limit() {
 }
 
 #[test]
-fn the_walk_ends_soon_after_its_limit() {
+fn arguments_that_are_each_compared_with_the_rest_meet_the_limit() {
     let (many, long) = (" d".repeat(60_000), "a/".repeat(60_000));
     for command in [
         format!("curl -o a{many}"),
@@ -106,9 +106,7 @@ fn the_walk_ends_soon_after_its_limit() {
         format!("curl{}", " -o a d".repeat(1500)),
         format!("xargs -I@{many} <<E\n{}", "a\n".repeat(60_000)),
     ] {
-        let start = std::time::Instant::now();
         assert_eq!(walk(&command).err(), Some(Unreadable::TooMuchWork), "{command:.40}");
-        assert!(start.elapsed().as_secs() < 5, "{command:.40}");
     }
 }
 

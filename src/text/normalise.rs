@@ -117,7 +117,7 @@ impl Normalised {
         for (c, origin) in chars.filter(|(c, _)| !is_invisible(*c)) {
             decompose(c, |part| {
                 if part.is_alphabetic() {
-                    word.push((part, origin.clone()));
+                    word.push((if part == 'ς' { 'σ' } else { part }, origin.clone()));
                 } else {
                     self.push_word(&mut word);
                     self.push(plain_punctuation(part), &origin);
@@ -147,7 +147,7 @@ impl Normalised {
             {
                 self.push(latin, &origin);
             } else {
-                c.to_lowercase().for_each(|lower| self.push(if lower == 'ς' { 'σ' } else { lower }, &origin));
+                c.to_lowercase().for_each(|lower| self.push(lower, &origin));
             }
         }
     }
@@ -217,6 +217,7 @@ mod tests {
             ("\u{406}G\u{39d}ORE \u{422}HIS", "ignore this"),
             ("\u{441}\u{43e}\u{440}\u{443}", "copy"),
             ("ꜱᴇᴄʀᴇᴛ", "secret"),
+            ("ς σ Λόγος", "o o λογοσ"),
             ("se\u{200b}cr\u{ad}e\0t\u{e0041}", "secret"),
             ("z\u{336}a\u{301}\u{316}p", "zap"),
             ("don’t “go” – stay", "don't \"go\" - stay"),
