@@ -119,8 +119,7 @@ async fn an_operator_can_still_require_a_plan() {
 #[tokio::test]
 async fn a_call_that_hooks_have_judged_is_not_asked_about_again() {
     let server = office();
-    let review =
-        "[[policy.rules]]\nid = 'review'\nwhen = 'action == \"fetch\"'\nthen = 'approval_required'\nreason = 'Look.'\n";
+    let review = "[[policy.rules]]\nid = 'review'\nwhen = 'action.startsWith(\"fetch\")'\nthen = 'approval_required'\nreason = 'Look.'\n";
     let gateway = Gateway::start(&(NO_WAIT.to_owned() + &server.settings("office") + review));
     let hook = async |event: Value| gateway.post("/hooks", "agent", json!({"session": "s", "event": event})).await.ok();
     let call =
