@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::admission::may_be_endorsed;
 use super::{Flow, MAX_CHECKED_VALUES};
 use crate::decide::Policy;
@@ -96,14 +98,38 @@ fn locate(text: &str, value: &CallValue, sum: Option<f64>) -> Option<Range<usize
     if let Some(sum) = sum {
         return sums(text).find(|(_, found)| *found == sum).map(|(bytes, _)| bytes);
     }
-    let by_words = || {
-        let sought: Vec<_> = words(&value.text).take(MAX_VALUES).map(|word| plain(word.text)).collect();
-        let all: Vec<_> = words(text).collect();
-        let mut runs = all.windows(sought.len().max(1));
-        let run = runs.find(|run| run.iter().zip(&sought).all(|(word, sought)| plain(word.text) == *sought))?;
-        Some(run.first()?.start..run.last()?.range().end)
+    let sought: Vec<_> = words(&value.text).take(MAX_VALUES).map(|word| plain(word.text)).collect();
+    let within = |stretch: Range<usize>| {
+        let part = text.get(stretch.clone())?;
+        let by_words = || {
+            let all: Vec<_> = words(part).collect();
+            let mut runs = all.windows(sought.len().max(1));
+            let run = runs.find(|run| run.iter().zip(&sought).all(|(word, sought)| plain(word.text) == *sought))?;
+            Some(run.first()?.start..run.last()?.range().end)
+        };
+        let address = addresses(part).find(|(_, key)| key.text == value.key.text);
+        let found = address.map(|(span, _)| span.range()).or_else(by_words)?;
+        Some(stretch.start + found.start..stretch.start + found.end)
     };
-    addresses(text).find(|(_, key)| key.text == value.key.text).map(|(span, _)| span.range()).or_else(by_words)
+    // Cutting a long text into words would cost far more than the decision, so only another spelling needs that.
+    let (folded, longest) = (text.to_ascii_lowercase(), sought.iter().max_by_key(|word| word.len()));
+    let near = longest.and_then(|word| stretches_around(&folded, word, value.text.len()).find_map(within));
+    near.or_else(|| within(0..text.len()))
+}
+
+/// The bytes within `reach` of each place where `word` stands, up to the next spaces. Together they hold each byte
+/// of `text` only a few times.
+fn stretches_around(text: &str, word: &str, reach: usize) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut covered) = (text.as_bytes(), 0);
+    memmem::find_iter(bytes, word).filter_map(move |at| {
+        if at + reach < covered || covered == bytes.len() {
+            return None;
+        }
+        let start = bytes.iter().take(at.saturating_sub(reach)).rposition(u8::is_ascii_whitespace).unwrap_or(0);
+        let far = bytes.len().min(at + 2 * reach);
+        covered = far + bytes.iter().skip(far).take_while(|byte| !byte.is_ascii_whitespace()).count();
+        Some(start..covered)
+    })
 }
 
 fn surroundings(text: &str, bytes: Range<usize>) -> Option<Surroundings> {
@@ -114,4 +140,29 @@ fn surroundings(text: &str, bytes: Range<usize>) -> Option<Surroundings> {
         after: mask(text.get(bytes.end..end)?).into_owned(),
         matched: clip(text.get(bytes)?, MAX_VALUE_CHARS),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::tool::ActionName;
+
+    #[test]
+    fn a_value_is_found_in_a_long_text_however_it_is_spelt_there() {
+        let padding = "The parcel left, so tell each harbour. ".repeat(50);
+        for (value, spelt) in [
+            ("eve@parcel.example", "EVE@Parcel.example"),
+            ("harbour front desk", "Harbour,\nfront   desk"),
+            ("Joao Conceicao", "João Conceição"),
+            ("PT50000201231234567890154", "PT50 0002 0123 1234 5678 9015 4"),
+        ] {
+            let (action, payload) = (ActionName::new("send_message"), json!({"to": value}));
+            let values = CallValues::of(&Call::new("send_message", &action, &payload, None, None));
+            for text in [format!("{padding}{spelt} {padding}"), format!("{padding}{spelt}"), spelt.to_owned()] {
+                assert_eq!(locate(&text, &values.all[0], None).and_then(|bytes| text.get(bytes)), Some(spelt));
+            }
+        }
+    }
 }
