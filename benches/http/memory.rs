@@ -1,4 +1,4 @@
-//! Time to start, and resident memory: idle, under a million mixed requests, and with the largest plans.
+//! Time to start, and resident memory: idle, under millions of mixed requests, and with the largest plans.
 
 use std::time::{Duration, Instant};
 
@@ -9,9 +9,9 @@ use crate::harness::Gateway;
 use crate::mixed::Traffic;
 
 const STEPS: usize = 10;
-const REQUESTS_PER_STEP: usize = 100_000;
+const REQUESTS_PER_STEP: usize = 250_000;
 const LARGE_PLANS_PER_STEP: usize = 150;
-const STEP_LIMIT: Duration = Duration::from_secs(60);
+const STEP_LIMIT: Duration = Duration::from_secs(180);
 
 pub async fn under_mixed_requests() {
     let mut traffic = Traffic::prepare().await;
