@@ -104,6 +104,7 @@ fn arguments_that_are_each_compared_with_the_rest_meet_the_limit() {
         format!("curl -o a{many}"),
         format!("cp{many} {long}"),
         format!("curl{}", " -o a d".repeat(1500)),
+        format!("ruby{}", " -e A.delete_all".repeat(1500)),
         format!("xargs -I@{many} <<E\n{}", "a\n".repeat(60_000)),
     ] {
         assert_eq!(walk(&command).err(), Some(Unreadable::TooMuchWork), "{command:.40}");

@@ -81,8 +81,8 @@ impl Walk<'_> {
             self.line = line.clone();
         }
         // A framework's console works on the project's own database.
-        let is_console = [" runner ", " shell ", " tinker "].iter().any(|console| line.contains(console));
-        if is_console && CALLS.empties.iter().any(|call| code.contains(call)) {
+        let is_console = || [" runner ", " shell ", " tinker "].iter().any(|console| line.contains(console));
+        if CALLS.empties.iter().any(|call| code.contains(call)) && self.spend(line.len()) && is_console() {
             self.note(Deed::new(DeedKind::Destroy));
         }
         if shows_environment { SECRET } else { UNKNOWN }.into()
