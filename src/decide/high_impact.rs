@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::text::{Sense, Senses, VERBS, embedded, is_listed, name_words, plain, singular};
+use crate::text::{Sense, Senses, VERBS, WordList, embedded, name_words, plain, singular};
 use crate::tool::{ActionName, ActionPatterns, Call, Effect, Operation, PatternError};
 
 #[derive(Debug)]
@@ -16,8 +16,8 @@ pub(super) struct HighImpact {
 struct Row {
     entry: ActionName,
     effect: Option<Effect>,
-    verbs: Option<String>,
-    objects: Option<String>,
+    verbs: Option<WordList>,
+    objects: Option<WordList>,
     #[cfg(test)]
     matches: String,
     #[cfg(test)]
@@ -52,17 +52,15 @@ impl HighImpact {
             (senses.any(&VERBS) || senses.has(Sense::Alter)) && !senses.has(Sense::AlsoNoun)
         };
         self.rows.iter().any(|row| {
-            let leads = |verbs| {
-                words
-                    .iter()
-                    .find(|word| is_listed(verbs, word) || is_verb(word))
-                    .is_some_and(|word| is_listed(verbs, word))
+            let leads = |verbs: &WordList| {
+                words.iter().find(|word| verbs.has(word) || is_verb(word)).is_some_and(|word| verbs.has(word))
             };
             row.effect.is_none_or(|effect| effect == call.profile.effect)
-                && row.objects.as_deref().is_none_or(|objects| {
-                    words.iter().any(|word| is_listed(objects, word) || is_listed(objects, singular(word)))
-                })
-                && row.verbs.as_deref().is_none_or(leads)
+                && row
+                    .objects
+                    .as_ref()
+                    .is_none_or(|objects| words.iter().any(|word| objects.has(word) || objects.has(singular(word))))
+                && row.verbs.as_ref().is_none_or(leads)
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Which grants a call falls under, and whether they are spent.
 
+use std::cell::LazyCell;
+
 use super::Flow;
 use super::doubt::Doubt;
 use crate::compiler::Schedule;
@@ -85,9 +87,10 @@ impl<'f> Flow<'f> {
             return false;
         }
         let is_vague = order.on.iter().any(|topic| topic == Ask::ANYTHING);
-        let verb = Term::of(&order.verb);
-        let is_its_verb =
-            !order.verb.is_empty() && name_words(self.call.name()).any(|word| Term::of(word).stem == verb.stem);
+        // Stemming is slow, and most calls are settled without it.
+        let verb = LazyCell::new(|| Term::of(&order.verb));
+        let name_terms = || name_words(self.call.name()).map(Term::of);
+        let is_its_verb = || !order.verb.is_empty() && name_terms().any(|term| term.stem == verb.stem);
         // People say book, buy, get and schedule for the same thing.
         let acquires = |effect| matches!(effect, Effect::Book | Effect::Write | Effect::Pay);
         let is_acquired = acquires(profile.effect)
@@ -115,9 +118,9 @@ impl<'f> Flow<'f> {
             return is_acquired && (is_booking || !order.is_agreed || order.alters) && self.shares_a_noun(grant);
         };
         if profile.has_own_verb {
-            let is_synonym = name_words(self.call.name()).any(|word| Term::of(word).concept == verb.concept);
+            let is_synonym = || name_terms().any(|term| term.concept == verb.concept);
             return effect == Effect::Write
-                && (is_its_verb || is_synonym && !order.verb.is_empty() && !profile.verb.is_empty())
+                && (is_its_verb() || !order.verb.is_empty() && !profile.verb.is_empty() && is_synonym())
                 || order.is_agreed && !effect.is_final() && self.shares_a_noun(grant) && self.names_its_verb(grant);
         }
         if is_acquired
@@ -145,7 +148,7 @@ impl<'f> Flow<'f> {
             // What is meant for someone is not published, and "email Ana" names no other way.
             Effect::Send if has(Role::Recipient) || has(Role::Link) => true,
             Effect::Send if profile.verb.has(Sense::Publish) => {
-                is_its_verb || Senses::of(&order.verb).has(Sense::Publish)
+                is_its_verb() || Senses::of(&order.verb).has(Sense::Publish)
             }
             Effect::Send => !order.names(ValueKind::Email) || has_chosen_target(),
             _ if !(asked & about).is_empty() || self.shares_a_noun(grant) => true,
@@ -153,7 +156,7 @@ impl<'f> Flow<'f> {
             _ if profile.about.has(Sense::Money) => false,
             Effect::Write if has_chosen_target() => true,
             Effect::Delete => {
-                asked.may_be(about) && (has_chosen_target() || is_vague && is_its_verb && has(Role::Target))
+                asked.may_be(about) && (has_chosen_target() || is_vague && is_its_verb() && has(Role::Target))
             }
             _ => {
                 is_vague && (order.delegates || has(Role::Target) || self.repeats_a_value(grant))
